@@ -1,0 +1,108 @@
+"""The corpus store: sentences as rows of word ids, memory-mapped from a folder."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.parallel import spans
+from hybrid_mt.text.fields import Fields, Vocabulary, read_fields
+
+
+def save_words(path: Path, words: Sequence[str]) -> None:
+    path.write_bytes("".join(f"{word}\n" for word in words).encode())
+
+
+def load_words(path: Path) -> list[str]:
+    return path.read_bytes().decode().split("\n")[:-1]
+
+
+def vocabulary_of(words: Iterable[str]) -> Vocabulary:
+    return Vocabulary((word, index) for index, word in enumerate(words))
+
+
+def look_up(words: Sequence[str], index: dict[str, int], default: int) -> Array:
+    """Each word's id in another vocabulary, which is left as it is."""
+    return np.array([index.get(word, default) for word in words], np.int32)
+
+
+def add_words(words: Sequence[str], vocabulary: Vocabulary) -> Array:
+    """Each word's id in another vocabulary, which gains the words that it lacks."""
+    return np.array([vocabulary[word] for word in words], np.int32)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    words: list[str]
+    rows: Ragged
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
+        vocabulary = Vocabulary()
+        rows = Ragged.of([[vocabulary[word] for word in sentence] for sentence in sentences])
+        return cls(list(vocabulary), rows)
+
+    @classmethod
+    def of_fields(cls, fields: Fields) -> "Corpus":
+        vocabulary = Vocabulary()
+        ids = fields.ids(np.arange(len(fields.starts)), vocabulary)
+        return cls(list(vocabulary), Ragged(ids, fields.offsets))
+
+    @classmethod
+    def read(cls, path: Path) -> "Corpus":
+        """Tokenized text, one sentence to a line."""
+        return cls.concatenate(map(cls.of_fields, read_fields(path)))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Corpus"]) -> "Corpus":
+        vocabulary = Vocabulary()
+        rows = [part.renumbered(add_words(part.words, vocabulary)) for part in parts]
+        return cls(list(vocabulary), Ragged.concatenate(rows))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Corpus":
+        return cls(load_words(folder / "words.txt"), Ragged.load(folder, "ids"))
+
+    def save(self, folder: Path) -> None:
+        self.rows.save(folder, "ids")
+        save_words(folder / "words.txt", self.words)
+
+    def write(self, file: IO[bytes]) -> None:
+        for start, end in spans(len(self), 100_000):
+            lines = (" ".join(sentence) + "\n" for sentence in self.slice(start, end))
+            file.write("".join(lines).encode())
+
+    def __len__(self) -> int:
+        return self.rows.size
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return ([self.words[word] for word in row] for row in self.rows.lists())
+
+    def counts(self) -> Array:
+        return np.bincount(self.rows.values, minlength=len(self.words))
+
+    def slice(self, start: int, end: int) -> "Corpus":
+        return Corpus(self.words, self.rows.slice(start, end))
+
+    def take(self, sentences: Array) -> "Corpus":
+        return Corpus(self.words, self.rows.take(sentences))
+
+    def sample(self, size: int, seed: int) -> "Corpus":
+        """At most `size` sentences, in their order."""
+        if len(self) <= size:
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(len(self), size, False)))
+
+    def renumbered(self, new_ids: Array) -> Ragged:
+        return Ragged(new_ids[self.rows.values], self.rows.offsets)
+
+    def by_frequency(self) -> "Corpus":
+        """The same text with the most frequent word as 0, and without unused words."""
+        counts = self.counts()
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        new_ids = np.zeros(len(counts), np.int32)
+        new_ids[order] = np.arange(len(order))
+        return Corpus([self.words[word] for word in order.tolist()], self.renumbered(new_ids))

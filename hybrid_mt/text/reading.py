@@ -1,0 +1,68 @@
+"""Lines from users' files, which may be compressed. Only a line feed ends a line."""
+
+import codecs
+import lzma
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from xopen import xopen
+
+from hybrid_mt.runtime.errors import HybridMTError
+
+STANDARD_INPUT = Path("-")
+BLOCK_BYTES = 1 << 24
+
+
+class Block(NamedTuple):
+    """Whole lines of valid UTF-8, each with its line feed."""
+
+    data: bytes
+    first_line: int
+
+    def lines(self) -> list[str]:
+        return [line.removesuffix("\r") for line in self.data.decode().split("\n")[:-1]]
+
+
+def place(path: Path, line: int) -> str:
+    return f"{'Standard input' if path == STANDARD_INPUT else path}, line {line}"
+
+
+def read_blocks(path: Path, size: int = BLOCK_BYTES, eager: bool = False) -> Iterator[Block]:
+    """Blocks of about `size` bytes; with `eager`, whatever a pipe holds, without waiting."""
+    line = 1
+    try:
+        source = sys.stdin.buffer if path == STANDARD_INPUT else path
+        with xopen(source, "rb", threads=0) as file:
+            read = file.read1 if eager else file.read  # type: ignore[attr-defined]
+            while data := read(size):
+                if not data.endswith(b"\n"):
+                    data += file.readline().removesuffix(b"\n") + b"\n"
+                # Files joined with `cat` have a byte-order mark wherever one of them began.
+                data = data.replace(codecs.BOM_UTF8, b"")
+                _check_utf8(data, path, line)
+                yield Block(data, line)
+                line += data.count(b"\n")
+    except FileNotFoundError:
+        raise HybridMTError(f"{path} does not exist.") from None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise HybridMTError(f"{path} cannot be read: {reason}.") from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    for block in read_blocks(path):
+        yield from block.lines()
+
+
+def _check_utf8(data: bytes, path: Path, first_line: int) -> None:
+    try:
+        data.decode()
+        fault = data.find(b"\0")  # valid UTF-8, but a sign of UTF-16 or of a binary file
+    except UnicodeDecodeError as error:
+        fault = error.start
+    if fault >= 0:
+        line = first_line + data.count(b"\n", 0, fault)
+        raise HybridMTError(f"{place(path, line)}: this is not UTF-8 text; save it as UTF-8.")
