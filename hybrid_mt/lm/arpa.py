@@ -1,0 +1,140 @@
+"""ARPA files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from hybrid_mt.lm.ngrams import SPECIAL_WORDS, UNKNOWN, NGrams, Order
+from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.hashing import number_keys, pair_keys
+from hybrid_mt.runtime.jit import loop
+from hybrid_mt.runtime.parallel import spans, thread_map
+from hybrid_mt.text.corpus import vocabulary_of
+from hybrid_mt.text.fields import NEWLINE, Fields, Vocabulary, read_fields
+from hybrid_mt.text.reading import place
+from hybrid_mt.text.writing import NUMBER_BYTES, put_byte, put_float, put_words, spellings
+
+_TAB, _BACKSLASH = b"\t\\"
+_MISSING_UNKNOWN = -100.0  # what KenLM gives <unk> in a model that lacks it
+
+
+def write_arpa(model: NGrams, file: IO[bytes], threads: int = 0) -> None:
+    spelled = spellings(model.words)
+    word_bytes = spelled.lengths + 1
+
+    def format_span(span: tuple[int, int, int]) -> Array:
+        n, start, end = span
+        words = _spell_out(model.orders[:n], np.arange(start, end))
+        out = np.empty(word_bytes[words].sum() + 2 * NUMBER_BYTES * len(words), np.uint8)
+        order = Order(*(column[start:end] for column in model.orders[n - 1]))
+        return out[: _format_ngrams(out, spelled, words, order, n < len(model.orders))]
+
+    sizes = [len(order.word) for order in model.orders]
+    file.write(b"\\data\\\n")
+    file.writelines(b"ngram %d=%d\n" % entry for entry in enumerate(sizes, 1))
+    for n, size in enumerate(sizes, 1):
+        file.write(b"\n\\%d-grams:\n" % n)
+        for text in thread_map(format_span, [(n, *span) for span in spans(size, 1 << 16)], threads):
+            file.write(text.data)
+    file.write(b"\n\\end\\\n")
+
+
+def _spell_out(orders: list[Order], ngrams: Array) -> Array:
+    """The words of some n-grams of the last order: [n-grams, n]."""
+    words = np.empty((len(ngrams), len(orders)), np.int32)
+    for column, order in reversed(list(enumerate(orders))):
+        words[:, column], ngrams = order.word[ngrams], order.context[ngrams]
+    return words
+
+
+@loop
+def _format_ngrams(out: Array, spelled: Ragged, words: Array, order: Order, backoff: bool) -> int:
+    at = 0
+    for row in range(len(words)):
+        at = put_byte(out, put_float(out, at, float(order.probability[row])), _TAB)
+        at = put_words(out, at, spelled, words[row])
+        if backoff:
+            at = put_float(out, put_byte(out, at, _TAB), float(order.backoff[row]))
+        at = put_byte(out, at, NEWLINE)
+    return at
+
+
+def read_arpa(path: Path) -> NGrams:
+    vocabulary = vocabulary_of(SPECIAL_WORDS)
+    declared: dict[int, int] = {}
+    parts = defaultdict(list)
+    for n, fields, lines in _sections(path):
+        if n:
+            parts[n].append(_read_ngrams(fields, lines, n, vocabulary))
+            continue
+        for line in lines:
+            if match := re.fullmatch(r"ngram (\d+) ?= ?(\d+)", fields.line(line)):
+                declared[int(match[1])] = int(match[2])
+    if not declared.get(1) or sorted(declared) != list(range(1, len(declared) + 1)):
+        raise HybridMTError(f"{path} is not an ARPA file: it does not list its n-gram counts.")
+    orders: list[Order] = []
+    for n, size in sorted(declared.items()):
+        if (found := sum(len(part[0]) for part in parts[n])) != size:
+            raise HybridMTError(f"{path} announces {size} {n}-grams but has {found}.")
+        if size:
+            words, scores, lines = map(np.concatenate, zip(*parts.pop(n), strict=True))
+            link = _unigrams(words, scores) if n == 1 else _link(orders, words, scores, lines, path)
+            orders.append(link)
+    return NGrams(list(vocabulary), orders)
+
+
+def _sections(path: Path) -> Iterator[tuple[int, Fields, Array]]:
+    """Runs of lines with the length of their n-grams, which is 0 outside those sections."""
+    n = 0
+    for fields in read_fields(path):
+        lines = np.flatnonzero(np.diff(fields.offsets))
+        is_heading = fields.text[fields.starts[fields.offsets[lines]]] == _BACKSLASH
+        for index, run in enumerate(np.split(lines, np.flatnonzero(is_heading))):
+            if index:
+                heading = re.fullmatch(r"\\(\d+)-grams:", fields.line(run[0]))
+                n = int(heading[1]) if heading else 0
+            yield n, fields, run[1:] if index else run
+
+
+def _read_ngrams(
+    fields: Fields, lines: Array, n: int, vocabulary: Vocabulary
+) -> tuple[Array, Array, Array]:
+    """Words [lines, n], probabilities and back-offs [lines, 2], and line numbers."""
+    first = fields.offsets[lines]
+    extra = fields.offsets[lines + 1] - first - n
+    fields.require((extra == 1) | (extra == 2), lines, f"this is not an entry for a {n}-gram")
+    known = len(vocabulary)
+    words = fields.ids((first[:, None] + np.arange(1, n + 1)).ravel(), vocabulary).reshape(-1, n)
+    if n > 1:
+        fields.require((words < known).all(axis=1), lines, "a word here is not among the 1-grams")
+    scores = np.zeros((len(lines), 2), np.float32)
+    scores[:, 0] = fields.numbers(first)
+    scores[extra == 2, 1] = fields.numbers(first[extra == 2] + n + 1)
+    return words, np.maximum(scores, -99), lines + fields.block.first_line
+
+
+def _unigrams(words: Array, scores: Array) -> Order:
+    size = max(int(words.max()) + 1, len(SPECIAL_WORDS))
+    probability, backoff = np.zeros((2, size), np.float32)
+    probability[UNKNOWN] = _MISSING_UNKNOWN
+    probability[words[:, 0]], backoff[words[:, 0]] = scores.T
+    return Order(np.zeros(size, np.int32), np.arange(size, dtype=np.int32), probability, backoff)
+
+
+def _link(lower: list[Order], words: Array, scores: Array, lines: Array, path: Path) -> Order:
+    """Find each n-gram's context among the shorter ones."""
+    context = words[:, 0]
+    for column, order in enumerate(lower[1:], 1):
+        known = pair_keys(order.context, order.word)
+        numbers, first = number_keys(np.concatenate([known, pair_keys(context, words[:, column])]))
+        context = first[numbers[len(known) :]].astype(np.int32)
+        if (missing := context >= len(known)).any():
+            raise HybridMTError(
+                f"{place(path, lines[np.argmax(missing)])}: this n-gram's context is not listed."
+            )
+    return Order(context.copy(), words[:, -1].copy(), scores[:, 0].copy(), scores[:, 1].copy())
