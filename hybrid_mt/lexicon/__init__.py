@@ -1,0 +1,1 @@
+"""Word translations from monolingual text."""

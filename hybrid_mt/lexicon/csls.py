@@ -1,0 +1,105 @@
+"""Cross-domain similarity local scaling (Conneau et al. 2017), a block of rows at a time.
+
+CSLS(x, y) = 2 cos(x, y) - r(x) - r(y), where r is a word's mean similarity to its nearest words in
+the other language. It marks down the hubs that are near to everything.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hybrid_mt.runtime.arrays import Array
+from hybrid_mt.runtime.jit import inline, loop
+from hybrid_mt.runtime.parallel import spans
+
+_BLOCK_ENTRIES = 1 << 25
+
+
+class Neighbours(NamedTuple):
+    """Each word's best words on the other side, the best first: [words, k]."""
+
+    words: Array
+    scores: Array
+
+    @classmethod
+    def empty(cls, words: int, k: int) -> "Neighbours":
+        return cls(np.zeros((words, k), np.int32), np.full((words, k), -np.inf, np.float32))
+
+
+def unit_rows(matrix: Array) -> Array:
+    """Scale rows to length 1, in place."""
+    matrix /= np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), 1e-12)[:, None]
+    return matrix
+
+
+def csls_neighbours(
+    source: Array,
+    target: Array,
+    count: int,
+    density_neighbours: int = 10,
+    penalty: Callable[[int, int], Array] | None = None,
+) -> tuple[Neighbours, Neighbours]:
+    """The `count` best words by CSLS in each direction, for vectors of length 1.
+
+    `penalty(start, end)` is subtracted from the scores of those source words.
+    """
+    starts_and_ends = spans(len(source), max(_BLOCK_ENTRIES // len(target), 1))
+    whole = [source @ target.T] if len(starts_and_ends) == 1 else None
+
+    def cosines() -> Iterator[Array]:
+        return iter(whole or (source[start:end] @ target.T for start, end in starts_and_ends))
+
+    def scores() -> Iterator[Array]:
+        for (start, end), block in zip(starts_and_ends, cosines(), strict=True):
+            block *= 2
+            block -= source_density[start:end, None]
+            block -= target_density
+            if penalty:
+                block -= penalty(start, end)
+            yield block
+
+    nearest = _best(cosines(), len(source), len(target), density_neighbours)
+    source_density, target_density = (side.scores.mean(axis=1) for side in nearest)
+    return _best(scores(), len(source), len(target), count)
+
+
+def _best(
+    blocks: Iterator[Array], rows: int, columns: int, k: int
+) -> tuple[Neighbours, Neighbours]:
+    by_row, by_column = (
+        Neighbours.empty(rows, min(k, columns)),
+        Neighbours.empty(columns, min(k, rows)),
+    )
+    lowest_of_column = np.full(columns, -np.inf, np.float32)
+    start = 0
+    for block in blocks:
+        _offer_block(block, start, by_row, by_column, lowest_of_column)
+        start += len(block)
+    return by_row, by_column
+
+
+@loop
+def _offer_block(
+    block: Array, start: int, by_row: Neighbours, by_column: Neighbours, lowest_of_column: Array
+) -> None:
+    for row in range(start, start + len(block)):
+        lowest = -np.inf
+        for column, score in enumerate(block[row - start]):
+            if score > lowest:
+                lowest = _insert(by_row, row, column, score)
+            if score > lowest_of_column[column]:
+                lowest_of_column[column] = _insert(by_column, column, row, score)
+
+
+@inline
+def _insert(best: Neighbours, owner: int, word: int, score: float) -> float:
+    """Put a word in its owner's sorted list, and return the lowest score in that list."""
+    last = best.scores.shape[1] - 1
+    slot = last
+    while slot > 0 and best.scores[owner, slot - 1] < score:
+        best.scores[owner, slot] = best.scores[owner, slot - 1]
+        best.words[owner, slot] = best.words[owner, slot - 1]
+        slot -= 1
+    best.scores[owner, slot], best.words[owner, slot] = score, word
+    return best.scores[owner, last]  # type: ignore[no-any-return]

@@ -1,0 +1,77 @@
+"""Scored word translations in one direction."""
+
+import html
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from hybrid_mt.runtime.arrays import Array, Ragged, map_array, offsets_of, save_arrays
+from hybrid_mt.text.corpus import Corpus, load_words, look_up, save_words, vocabulary_of
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    source_words: list[str]
+    target_words: list[str]
+    candidates: Ragged  # for each source word, target words with the best first; may be empty
+    scores: Array  # [candidates, scores], all above zero
+    silent: Array  # for each source word, the probability that it has no counterpart
+
+    @classmethod
+    def load(cls, folder: Path) -> "Lexicon":
+        return cls(
+            load_words(folder / "source.txt"),
+            load_words(folder / "target.txt"),
+            Ragged.load(folder, "candidates"),
+            map_array(folder, "scores"),
+            map_array(folder, "silent"),
+        )
+
+    def save(self, folder: Path) -> None:
+        self.candidates.save(folder, "candidates")
+        save_arrays(folder, scores=self.scores, silent=self.silent)
+        save_words(folder / "source.txt", self.source_words)
+        save_words(folder / "target.txt", self.target_words)
+
+    def where(self, keep: Array) -> "Lexicon":
+        """Only the candidates for which `keep` is true."""
+        rows = Ragged(self.candidates.values[keep], offsets_of(keep)[self.candidates.offsets])
+        return replace(self, candidates=rows, scores=self.scores[keep])
+
+    def top(self, count: int) -> "Lexicon":
+        rank = np.arange(len(self.scores)) - self.candidates.offsets[self.candidates.row_of_value]
+        return self.where(rank < count)
+
+    def entries(self) -> dict[str, list[str]]:
+        """The translations of each word that has any."""
+        translations = Corpus(self.target_words, self.candidates)
+        return {word: t for word, t in zip(self.source_words, translations, strict=True) if t}
+
+    def copying_symbols(self) -> "Lexicon":
+        """Leave out numbers, and punctuation that both languages have, so that they are copied.
+
+        Contexts cannot tell 1989 from 1990.
+        """
+        shared = look_up(self.source_words, vocabulary_of(self.target_words), -1) >= 0
+        source, target = _kinds(self.source_words), _kinds(self.target_words)
+        copied = (source == "number") | ((source == "punctuation") & shared)
+        return self.where(
+            ~copied[self.candidates.row_of_value] & (target != "number")[self.candidates.values]
+        )
+
+    def word_by_word(self, corpus: Corpus) -> Corpus:
+        """Each word's best translation; nothing if it is most often silent; else the word."""
+        table = self.top(1).entries()
+        table.update({self.source_words[word]: [] for word in np.flatnonzero(self.silent > 0.5)})
+        words = Corpus.of(table.get(word, [word]) for word in corpus.words)
+        return Corpus(words.words, corpus.rows.replace_each(words.rows))
+
+
+def _kinds(words: list[str]) -> Array:
+    def kind(word: str) -> str:
+        if any(letter.isalpha() for letter in word):
+            return "word"
+        return "number" if any(letter.isdigit() for letter in word) else "punctuation"
+
+    return np.array([kind(html.unescape(word)) for word in words])

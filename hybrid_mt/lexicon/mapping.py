@@ -1,0 +1,172 @@
+"""Bilingual word embeddings by MUSE's method (Conneau et al. 2017): a first map, then refinement.
+
+Vectors are rows, so a source vector x maps to x W.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hybrid_mt.lexicon.csls import Neighbours, csls_neighbours, unit_rows
+from hybrid_mt.lexicon.embeddings import Embeddings
+from hybrid_mt.lexicon.lexicon import Lexicon
+from hybrid_mt.lexicon.settings import LexiconSettings, MappingSettings
+from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.progress import note
+from hybrid_mt.text.corpus import look_up, vocabulary_of
+
+Pairs = list[tuple[str, str]]
+
+LOWEST_SIMILARITY = 1e-4  # Moses takes the logarithm
+_AGREEMENT_WORDS = 2000
+_LEAST_AGREEMENT = 0.3
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """Both languages' vectors in one space, with length 1."""
+
+    source: Embeddings
+    target: Embeddings
+    criterion: float
+    agreement: float
+
+    @property
+    def failed(self) -> bool:
+        return self.agreement < _LEAST_AGREEMENT
+
+
+def identical_pairs(source: Embeddings, target: Embeddings) -> Pairs:
+    shared = set(target.words)
+    return [(word, word) for word in source.words if word in shared]
+
+
+def mutual_pairs(forward: Lexicon, backward: Lexicon) -> Pairs:
+    """The words that are each other's best translation."""
+    back = backward.top(1).entries()
+    return [(w, t[0]) for w, t in forward.top(1).entries().items() if back.get(t[0]) == [w]]
+
+
+def find_mapping(
+    source: Embeddings,
+    target: Embeddings,
+    seed_pairs: Pairs | None,
+    settings: MappingSettings,
+    neighbours: int,
+    seed: int,
+) -> Mapped:
+    """Start from `seed_pairs`, or with None by adversarial training, again while that fails."""
+    spaces = _Spaces(source, target, settings, neighbours)
+    if seed_pairs is not None:
+        return spaces.refine(spaces.from_pairs(seed_pairs))
+
+    from hybrid_mt.lexicon.adversarial import train_adversarially  # imports torch
+
+    tries = []
+    for attempt in range(1 + settings.restarts):
+        first = train_adversarially(spaces.x, spaces.y, settings, spaces.criterion, seed + attempt)
+        tries.append(spaces.refine(first))
+        if not tries[-1].failed:
+            return tries[-1]
+    return max(tries, key=lambda mapped: mapped.criterion)
+
+
+def procrustes(x: Array, y: Array) -> Array:
+    """The orthogonal W for which x W is nearest to y."""
+    u, _, vt = np.linalg.svd(x.T @ y)
+    return np.asarray(u @ vt)
+
+
+class _Spaces:
+    def __init__(
+        self, source: Embeddings, target: Embeddings, settings: MappingSettings, neighbours: int
+    ) -> None:
+        self.source, self.target, self.settings, self.neighbours = (
+            source,
+            target,
+            settings,
+            neighbours,
+        )
+        # Zeros fill up the narrower of two users' files.
+        width = max(source.vectors.shape[1], target.vectors.shape[1])
+        self.x, self.y = (
+            np.pad(e.vectors, [(0, 0), (0, width - e.vectors.shape[1])]) for e in (source, target)
+        )
+        if settings.center:
+            for vectors in (self.x, self.y):
+                vectors -= unit_rows(vectors).mean(axis=0)
+                unit_rows(vectors)
+
+    def from_pairs(self, pairs: Pairs) -> Array:
+        rows = look_up([word for word, _ in pairs], vocabulary_of(self.source.words), -1)
+        columns = look_up([word for _, word in pairs], vocabulary_of(self.target.words), -1)
+        known = (rows >= 0) & (columns >= 0)
+        if not known.any():
+            raise HybridMTError(
+                "No word pairs can start the mapping; choose another mapping.start."
+            )
+        return procrustes(self.x[rows[known]], self.y[columns[known]])
+
+    def criterion(self, w: Array) -> float:
+        """The mean cosine between frequent words and their translations by CSLS."""
+        x, y, forward, _ = self._match(w, self.settings.criterion_words)
+        return float(np.einsum("ij,ij->", x, y[forward]) / len(x))
+
+    def refine(self, w: Array) -> Mapped:
+        """Fit the map to its own mutual nearest neighbours; keep the best map by the criterion."""
+        maps = [w]
+        for _ in range(self.settings.refinements):
+            _, _, forward, backward = self._match(maps[-1], self.settings.refinement_words)
+            mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+            maps.append(procrustes(self.x[mutual], self.y[forward[mutual]]))
+        values = [self.criterion(w) for w in maps]
+        w = maps[int(np.argmax(values))]
+        mapped = Mapped(
+            Embeddings(self.source.words, unit_rows(self.x @ w)),
+            Embeddings(self.target.words, unit_rows(self.y.copy())),
+            max(values),
+            self._agreement(w),
+        )
+        note(f"  criterion {mapped.criterion:.3f}, agreement of frequencies {mapped.agreement:.2f}")
+        return mapped
+
+    def _agreement(self, w: Array) -> float:
+        """The correlation of log frequency ranks, scaled by the share of mutual neighbours.
+
+        The criterion ranks maps between the same vectors, but its level depends on how narrow a
+        cone they lie in, so it cannot say that all of them are bad.
+        """
+        _, _, forward, backward = self._match(w, _AGREEMENT_WORDS)
+        mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+        if len(mutual) < 3:
+            return 0.0
+        correlation = np.corrcoef(np.log1p(mutual), np.log1p(forward[mutual]))[0, 1]
+        return float(correlation * len(mutual) / len(forward))
+
+    def _match(self, w: Array, words: int) -> tuple[Array, Array, Array, Array]:
+        """The most frequent words' vectors, and each one's best word on the other side."""
+        x, y = unit_rows(self.x[:words] @ w), unit_rows(self.y[:words].copy())
+        forward, backward = csls_neighbours(x, y, 1, self.neighbours)
+        return x, y, forward.words[:, 0], backward.words[:, 0]
+
+
+def cosine_lexicons(
+    source: Embeddings, target: Embeddings, settings: LexiconSettings
+) -> tuple[Lexicon, Lexicon]:
+    """The nearest words by CSLS, with the cosine as their one score (sections 2 and 3)."""
+    forward, backward = csls_neighbours(
+        source.vectors, target.vectors, settings.candidates, settings.neighbours
+    )
+    return _with_cosines(source, target, forward), _with_cosines(target, source, backward)
+
+
+def _with_cosines(source: Embeddings, target: Embeddings, found: Neighbours) -> Lexicon:
+    cosines = found.scores  # no longer needed, and large
+    for rank in range(cosines.shape[1]):
+        cosines[:, rank] = np.einsum(
+            "ij,ij->i", source.vectors, target.vectors[found.words[:, rank]]
+        )
+    scores = np.clip(cosines, LOWEST_SIMILARITY, 1, out=cosines).reshape(-1, 1)
+    never_silent = np.zeros(len(source.words), np.float32)
+    return Lexicon(source.words, target.words, Ragged.of_matrix(found.words), scores, never_silent)
