@@ -1,0 +1,1 @@
+"""Phrase-based translation: Moses' formats, tuning, and the steps of back-translation."""

@@ -1,0 +1,53 @@
+"""What a decoder returns, and Moses' n-best format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+
+from hybrid_mt.pbt.moses_ini import MosesIni
+from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
+from hybrid_mt.text.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Translations:
+    """Sentence i has the candidates `first[i]` to `first[i + 1]`, the best first."""
+
+    first: Array
+    text: Corpus
+    links: Ragged
+    features: Array  # [candidates, features], ordered like `MosesIni.weights`
+    scores: Array
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Translations"]) -> "Translations":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            offsets_of(np.concatenate([np.diff(part.first) for part in parts])),
+            Corpus.concatenate(part.text for part in parts),
+            Ragged.concatenate([part.links for part in parts]),
+            np.concatenate([part.features for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+        )
+
+    @property
+    def sentence(self) -> Array:
+        """The sentence that each candidate translates."""
+        return np.repeat(np.arange(len(self.first) - 1), np.diff(self.first))
+
+    def write_n_best(self, ini: MosesIni, file: IO[bytes], first_sentence: int = 0) -> None:
+        labelled = " ".join(f"{f.name}=" + " {:g}" * len(f.weights) for f in ini.tuned)
+        for sentence, words, features, score, links in zip(
+            (self.sentence + first_sentence).tolist(),
+            self.text,
+            (self.features + 0.0).tolist(),  # adding zero turns -0 into 0
+            self.scores.tolist(),
+            self.links.lists(),
+            strict=True,
+        ):
+            pairs = " ".join(f"{source}-{target}" for source, target in links)
+            columns = [str(sentence), " ".join(words), labelled.format(*features), f"{score:g}"]
+            file.write((" ||| ".join([*columns, pairs]) + "\n").encode())

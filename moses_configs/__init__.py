@@ -1,0 +1,1 @@
+"""Templates of moses.ini, which both phrase-based engines use."""
