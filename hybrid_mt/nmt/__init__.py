@@ -1,0 +1,1 @@
+"""The neural model: network, objectives, batches, search and trainers."""

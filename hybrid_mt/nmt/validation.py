@@ -1,0 +1,104 @@
+"""Checks during training, which keep the best network."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from hybrid_mt.nmt.curriculum import MaskedLM
+from hybrid_mt.nmt.model import Transformer
+from hybrid_mt.nmt.search import GREEDY
+from hybrid_mt.nmt.settings import PretrainSettings
+from hybrid_mt.nmt.storage import MODEL_FILE, save_network
+from hybrid_mt.nmt.text_model import TextModel
+from hybrid_mt.runtime.arrays import Ragged
+from hybrid_mt.runtime.files import read_json, write_json
+from hybrid_mt.runtime.progress import note
+from hybrid_mt.scoring.reporting import corpus_bleu
+from hybrid_mt.text.codec import Codec
+from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.subwords import Subwords
+
+LOG_FILE = "training.json"
+Figures = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """Logs a network's figures, and saves it if its `score` is the best or there is none."""
+
+    folder: Path
+    measure: Callable[[Transformer], Figures]
+
+    def __call__(self, update: int, loss: float, network: Transformer) -> None:
+        path = self.folder / LOG_FILE
+        log = read_json(path)["validations"] if path.exists() else []
+        log = [entry for entry in log if entry["update"] != update]
+        figures = {"loss": loss, **self.measure(network)}
+        best = max((entry.get("score", -math.inf) for entry in log), default=-math.inf)
+        if figures.get("score", math.inf) >= best:
+            save_network(network, self.folder / MODEL_FILE)
+        write_json(path, {"validations": [*log, {"update": update, **figures}]})
+        shown = (f"{name} {value:.2f}" for name, value in figures.items() if name != "score")
+        note(f"  update {update}: {', '.join(shown)}")
+
+
+def masked_lm_figures(
+    network: Transformer, dev: Sequence[Ragged] | None, settings: PretrainSettings
+) -> Figures:
+    if dev is None:
+        return {}
+    task = MaskedLM(dev, replace(settings, streams=8), seed=0)
+    network.eval()
+    with torch.no_grad():
+        loss = float(np.mean([float(task.loss(network, batch, 0)) for batch in range(16)]))
+    network.train()
+    return {"perplexity": math.exp(min(loss, 50)), "score": -loss}
+
+
+class TranslationFigures:
+    """BLEU, and the two ways in which unsupervised training fails: copying, the wrong language."""
+
+    def __init__(
+        self,
+        subwords: Subwords,
+        codecs: Sequence[Codec],
+        texts: Sequence[Ragged],
+        sources: Sequence[Corpus],
+        references: Sequence[list[str]] | None,
+    ) -> None:
+        """Everything is by language; `references[i]` translates `sources[1 - i]`."""
+        self._subwords, self._codecs = subwords, codecs
+        self._sources, self._references = sources, references
+        counts = np.stack([np.bincount(text.values, minlength=len(subwords)) + 1 for text in texts])
+        self._log_frequency = np.log(counts / counts.sum(axis=1, keepdims=True))
+
+    def __call__(self, network: Transformer) -> Figures:
+        model = TextModel(network, self._subwords, GREEDY)
+        figures, copied, wrong = {}, [], []
+        for to in (1, 0):
+            output = model.translate(self._sources[1 - to], to)
+            if self._references:
+                bleu = corpus_bleu(self._codecs[to].decode(output), self._references[to])
+                figures[f"BLEU into {self._codecs[to].language}"] = bleu
+            copied.append(copy_rate(self._sources[1 - to], output))
+            ids = self._subwords.encode(output)
+            preference = self._log_frequency[to] - self._log_frequency[1 - to]
+            wrong.append(np.mean(Ragged(preference[ids.values], ids.offsets).sums() < 0))
+        score = {"score": float(np.mean(list(figures.values())))} if figures else {}
+        rates = {"copy rate": float(np.mean(copied)), "wrong language": float(np.mean(wrong))}
+        return {**figures, **rates, **score}
+
+
+def copy_rate(source: Corpus, output: Corpus) -> float:
+    """The share of output words, leaving numbers and punctuation aside, that the source has too."""
+    copied = [
+        word in given
+        for given, written in zip(map(set, source), output, strict=True)
+        for word in written
+        if word.isalpha()
+    ]
+    return sum(copied) / max(len(copied), 1)
