@@ -1,0 +1,3 @@
+from hybrid_mt.cli.main import main
+
+main()

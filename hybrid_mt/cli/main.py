@@ -1,0 +1,52 @@
+"""The `hybrid-mt` command."""
+
+import io
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from hybrid_mt.cli import blocks, results, training
+from hybrid_mt.cli.options import Folder, Overrides
+from hybrid_mt.runtime.errors import HybridMTError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for group in (training, results, blocks):
+    app.add_typer(group.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hybrid-mt {version('hybrid-mt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_command(
+    context: typer.Context,
+    folder: Folder = None,
+    overrides: Overrides = None,
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Two files of unrelated monolingual text in, a translator out."""
+    context.obj = folder, overrides
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    try:
+        app(prog_name="hybrid-mt")
+    except HybridMTError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = (
+            f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | bytes) else ""
+        )
+        sys.exit(f"Error: {error.strerror or error}{where}.")

@@ -1,0 +1,46 @@
+"""Options that several commands share.
+
+The commands import the rest of the package only when they run, so that `--help` is instant.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from hybrid_mt.pipeline.workspace import Workspace
+
+Folder = Annotated[
+    Path | None,
+    typer.Option("--workspace", "-w", metavar="DIR", help="The workspace, if not this folder."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override a setting; may be repeated."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Threads = Annotated[int, typer.Option(min=0, help="Cores to use; 0 for all.")]
+InputFile = Annotated[
+    Path, typer.Argument(metavar="[FILE]", help="A file, or - for standard input.")
+]
+
+
+def located(
+    context: typer.Context, folder: Path | None, overrides: list[str] | None
+) -> tuple[Path, list[str]]:
+    """`-w` and `--set` may stand before or after the command's name."""
+    early_folder, early_overrides = context.obj
+    return folder or early_folder or Path(), [*(early_overrides or []), *(overrides or [])]
+
+
+def open_workspace(
+    context: typer.Context, folder: Path | None, overrides: list[str] | None, **flags: object
+) -> "Workspace":
+    """`flags` are short forms of settings in the `pbt` section."""
+    from hybrid_mt.pipeline.workspace import Workspace
+
+    folder, overrides = located(context, folder, overrides)
+    return Workspace(
+        folder, [*overrides, *(f"pbt.{k}={v}" for k, v in flags.items() if v is not None)]
+    )

@@ -1,0 +1,139 @@
+"""The commands that make a workspace and train in it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hybrid_mt.cli import tables
+from hybrid_mt.cli.options import Folder, Overrides, located, open_workspace
+
+app = typer.Typer()
+
+TwoFiles = tuple[Path, Path]
+
+
+@app.command()
+def init(
+    context: typer.Context,
+    languages: Annotated[
+        tuple[str, str], typer.Argument(help="Two language codes, such as de cs.")
+    ],
+    mono: Annotated[TwoFiles, typer.Option(metavar="A B", help="Unrelated text in each language.")],
+    dev: Annotated[
+        TwoFiles | None, typer.Option(metavar="A B", help="Parallel text to tune on.")
+    ] = None,
+    test: Annotated[
+        TwoFiles | None, typer.Option(metavar="A B", help="Parallel text to report on.")
+    ] = None,
+    recipe: Annotated[str, typer.Option(help="default, wmt19 or wmt19-small.")] = "default",
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
+    """Check the files and write hybrid-mt.toml."""
+    from hybrid_mt.pipeline.creation import create_workspace
+    from hybrid_mt.runtime.progress import note
+
+    folder, overrides = located(context, folder, overrides)
+    workspace = create_workspace(folder, languages, mono, dev, test, recipe, overrides)
+    note(f"Made a workspace in {workspace.folder}. Train there with `hybrid-mt run`.")
+
+
+@app.command()
+def run(context: typer.Context, folder: Folder = None, overrides: Overrides = None) -> None:
+    """Train the whole recipe, then print the scores."""
+    from hybrid_mt.pipeline import commands, evaluation
+
+    workspace = open_workspace(context, folder, overrides)
+    commands.run(workspace)
+    if evaluation.can_evaluate(workspace):
+        tables.show_evaluation(evaluation.evaluate(workspace))
+
+
+@app.command()
+def prepare(context: typer.Context, folder: Folder = None, overrides: Overrides = None) -> None:
+    """Tokenize, truecase and clean the corpora, and learn subwords."""
+    from hybrid_mt.pipeline import commands
+
+    commands.prepare(open_workspace(context, folder, overrides))
+
+
+@app.command()
+def lexicon(context: typer.Context, folder: Folder = None, overrides: Overrides = None) -> None:
+    """Find word translations: the system wbw."""
+    from hybrid_mt.pipeline import commands
+
+    commands.lexicon(open_workspace(context, folder, overrides))
+
+
+@app.command()
+def pbt(
+    context: typer.Context,
+    iterations: Annotated[
+        int | None, typer.Option(min=0, help="The last iteration to build.")
+    ] = None,
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
+    """Phrase-based back-translation: the systems iter0, iter1 and so on."""
+    from hybrid_mt.pipeline import commands
+
+    commands.pbt(open_workspace(context, folder, overrides, iterations=iterations))
+
+
+@app.command()
+def pretrain(context: typer.Context, folder: Folder = None, overrides: Overrides = None) -> None:
+    """Train the cross-lingual masked language model."""
+    from hybrid_mt.pipeline import commands
+
+    commands.pretrain(open_workspace(context, folder, overrides))
+
+
+@app.command()
+def nmt(
+    context: typer.Context,
+    with_pbt: Annotated[
+        str | None,
+        typer.Option(metavar="iterN", help="Also train on this system's back-translations."),
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="START", help="scratch, pretrain or a neural system."),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The new system's name.")] = None,
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
+    """Train a neural system: nmt, or nmt+iterN."""
+    from hybrid_mt.pipeline import commands
+    from hybrid_mt.pipeline.stages.nmt import Request
+
+    commands.nmt(open_workspace(context, folder, overrides), Request(with_pbt, start, name))
+
+
+@app.command()
+def demo(
+    context: typer.Context,
+    directory: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where; by default hybrid-mt-demo.")
+    ] = None,
+    overrides: Overrides = None,
+) -> None:
+    """Run every stage on a built-in synthetic sample, offline."""
+    from hybrid_mt.pipeline import commands, evaluation
+    from hybrid_mt.pipeline.demo import demo_workspace
+    from hybrid_mt.pipeline.translator import Translator
+
+    folder, overrides = located(
+        context, directory or context.obj[0] or Path("hybrid-mt-demo"), overrides
+    )
+    workspace = demo_workspace(folder, overrides)
+    commands.run(workspace)
+    tables.show_evaluation(evaluation.evaluate(workspace))
+    test = workspace.inputs.lines(workspace.settings.data.test)
+    for source, to in workspace.settings.directions:
+        translator = Translator(workspace, to=to)
+        print(f"\nSynthetic sentences, translated by {translator.system}:")
+        for line in test[source][:3]:
+            print(f"  {source}  {line}\n  {to}  {translator.translate(line)}")
+    print("\nThe sample is synthetic and has a tiny vocabulary. Real text scores far lower.")

@@ -1,0 +1,1 @@
+"""Configuration, recipes, the workspace and the graph of stages."""

@@ -1,0 +1,63 @@
+"""The training commands. Each checks the input files, then builds what is missing."""
+
+from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stages import lexicon as lexicon_stages
+from hybrid_mt.pipeline.stages import nmt as nmt_stages
+from hybrid_mt.pipeline.stages import pbt as pbt_stages
+from hybrid_mt.pipeline.stages.nmt import Request
+from hybrid_mt.pipeline.stages.text import subwords, texts
+from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.translate.manifest import Manifest
+
+
+def prepare(workspace: Workspace) -> None:
+    workspace.inputs.check()
+    workspace.build([*(text.stage for text in texts(workspace).values()), subwords(workspace)])
+
+
+def lexicon(workspace: Workspace) -> None:
+    workspace.inputs.check()
+    workspace.build([lexicon_stages.word_by_word(workspace)])
+
+
+def pbt(workspace: Workspace) -> None:
+    workspace.inputs.check()
+    workspace.build(phrase_based_goals(workspace))
+
+
+def pretrain(workspace: Workspace, trainer: str | None = None) -> None:
+    workspace.inputs.check()
+    workspace.build([nmt_stages.pretrained(workspace, trainer)])
+
+
+def nmt(workspace: Workspace, request: Request) -> None:
+    workspace.inputs.check()
+    workspace.build([nmt_stages.neural(workspace, request)])
+
+
+def run(workspace: Workspace, trainer: str | None = None) -> None:
+    """The whole recipe."""
+    workspace.inputs.check()
+    neural_goal(workspace, trainer)  # a wrong setting should not wait for the phrase-based systems
+    with workspace.writing():
+        workspace.build(phrase_based_goals(workspace))
+        workspace.build([neural_goal(workspace, trainer)])
+
+
+def phrase_based_goals(workspace: Workspace) -> list[Stage]:
+    numbers = range(workspace.settings.pbt.iterations + 1)
+    return [
+        lexicon_stages.word_by_word(workspace),
+        *(pbt_stages.iteration(workspace, n) for n in numbers),
+    ]
+
+
+def neural_goal(workspace: Workspace, trainer: str | None = None) -> Stage:
+    """The last system of `run`. Until the iterations are built, the last one counts as the best."""
+    with_pbt = workspace.settings.curriculum.run_with_pbt
+    if with_pbt == "best":
+        iterations = phrase_based_goals(workspace)[:0:-1]
+        if all(stage.folder.exists() for stage in iterations):
+            iterations.sort(key=lambda stage: -sum(Manifest.load(stage.folder).dev_bleu.values()))
+        with_pbt = iterations[0].name
+    return nmt_stages.neural(workspace, Request(with_pbt, trainer=trainer))

@@ -1,0 +1,134 @@
+"""The user's files: finding them, checking them, and knowing when they have changed."""
+
+import glob
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from hybrid_mt.pipeline.settings import Files, Settings
+from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.files import digest, read_json, write_json
+from hybrid_mt.text.reading import read_blocks, read_lines
+
+UNNAMED_TEST_SET = "test"
+_CACHE_FILE = "inputs.json"
+
+
+@dataclass(frozen=True)
+class Summary:
+    stamp: list[int]  # the size and time of the file when the rest was taken
+    digest: str
+    lines: int = 0
+    words: int = 0
+
+
+class Inputs:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self._folder, self._settings = folder, settings
+        cached = read_json(folder / _CACHE_FILE)["files"] if (folder / _CACHE_FILE).exists() else {}
+        self._summaries = {name: Summary(**summary) for name, summary in cached.items()}
+
+    def files(self, names: str | list[str]) -> list[Path]:
+        """Relative names start at the workspace. A name that is no file is tried as a glob."""
+        paths = []
+        for name in [names] if isinstance(names, str) else names:
+            path = self._folder / Path(name).expanduser()
+            matches = [] if path.exists() else sorted(glob.glob(name, root_dir=self._folder))  # noqa: PTH207
+            paths += [self._folder / match for match in matches] or [path]
+        return paths
+
+    def mono(self, language: str) -> list[Path]:
+        return self.files(self._settings.data.mono.get(language, []))
+
+    def test_sets(self) -> dict[str, Files]:
+        data = self._settings.data
+        return {**({UNNAMED_TEST_SET: data.test} if data.test else {}), **data.tests}
+
+    def lines(self, parallel: Files) -> dict[str, list[str]]:
+        """Both sides of a parallel set, by language."""
+        paths = self._sides(parallel)
+        sides = {code: [x for path in its for x in read_lines(path)] for code, its in paths.items()}
+        _check_lengths(paths, [len(lines) for lines in sides.values()])
+        return sides
+
+    def digests(self, *names: str | list[str]) -> list[str]:
+        """What `check` last found. A file that has changed since gets no valid digest."""
+        found = []
+        for path in (path for name in names for path in self.files(name)):
+            summary = self._summaries.get(self._key(path))
+            fresh = summary and path.exists() and summary.stamp == _stamp(path)
+            found.append(summary.digest if summary and fresh else "changed")
+        return found
+
+    def words(self, language: str) -> int:
+        return sum(self._summarize(path).words for path in self.mono(language))
+
+    def check(self) -> None:
+        """Read every file that is new or has changed, and raise at the first fault."""
+        data = self._settings.data
+        for paths in self._sides(data.mono).values():
+            for path in paths:
+                self._summarize(path)
+        for parallel in filter(None, [data.dev, *self.test_sets().values()]):
+            sides = self._sides(parallel)
+            _check_lengths(
+                sides, [sum(self._summarize(p).lines for p in s) for s in sides.values()]
+            )
+        for names in data.vectors.values():
+            for path in self.files(names):
+                self._summarize(path, binary=True)
+
+    def save(self) -> None:
+        summaries = {name: asdict(summary) for name, summary in self._summaries.items()}
+        write_json(self._folder / _CACHE_FILE, {"files": summaries})
+
+    def _sides(self, files: Files) -> dict[str, list[Path]]:
+        languages = self._settings.languages
+        if set(files) != set(languages) or not all(files.values()):
+            raise HybridMTError(
+                f"Each text under [data] needs files for {' and '.join(languages)}, but one has "
+                f"them for {' and '.join(filter(files.get, files)) or 'neither'}."
+            )
+        return {language: self.files(files[language]) for language in languages}
+
+    def _summarize(self, path: Path, binary: bool = False) -> Summary:
+        if not path.is_file():
+            raise HybridMTError(
+                f"{path} {'is not a regular file' if path.exists() else 'does not exist'}."
+            )
+        summary, stamp = self._summaries.get(self._key(path)), _stamp(path)
+        if summary is None or summary.stamp != stamp:
+            summary = Summary(stamp, digest(path)) if binary else _summarize_text(path, stamp)
+            self._summaries[self._key(path)] = summary
+        return summary
+
+    def _key(self, path: Path) -> str:
+        inside = path.is_relative_to(self._folder)
+        return (path.relative_to(self._folder) if inside else path).as_posix()
+
+
+def _stamp(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _summarize_text(path: Path, stamp: list[int]) -> Summary:
+    sha, lines, words = hashlib.sha256(), 0, 0
+    for block in read_blocks(path):
+        sha.update(block.data)
+        lines += block.data.count(b"\n")
+        words += len(block.data.split())
+    if not words:
+        raise HybridMTError(f"{path} is empty.")
+    return Summary(stamp, sha.hexdigest(), lines, words)
+
+
+def _check_lengths(sides: dict[str, list[Path]], lengths: list[int]) -> None:
+    first, second = (paths[0] for paths in sides.values())
+    if lengths[0] != lengths[1]:
+        raise HybridMTError(
+            f"{first} has {lengths[0]:,} lines and {second} has {lengths[1]:,}, but they should "
+            "be translations of each other, line by line."
+        )
+    if not lengths[0]:
+        raise HybridMTError(f"{first} is empty.")

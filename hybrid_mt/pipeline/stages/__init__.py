@@ -1,0 +1,1 @@
+"""The graph: functions from a workspace to its stages."""

@@ -1,0 +1,110 @@
+"""Phrase-based back-translation: each iteration learns from the other direction's last one."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from hybrid_mt.align.links import Bitext
+from hybrid_mt.lexicon.lexicon import Lexicon
+from hybrid_mt.pbt.engine import INI_FILE
+from hybrid_mt.pbt.moses_ini import MosesIni
+from hybrid_mt.pbt.systems import SystemBuilder, back_translate
+from hybrid_mt.pbt.word_table import word_table
+from hybrid_mt.pipeline.engines import engine_name, open_engine
+from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stages.lexicon import lexicon
+from hybrid_mt.pipeline.stages.systems import codec_folders, dev_digests, dev_lines, publish
+from hybrid_mt.pipeline.stages.text import texts
+from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.translate.manifest import Manifest
+
+
+def iteration_number(name: str) -> int | None:
+    match = re.fullmatch(r"iter(0|[1-9][0-9]?)", name)
+    return int(match[1]) if match else None
+
+
+def iteration(workspace: Workspace, number: int) -> Stage:
+    """The system `iter<number>`, in both directions."""
+    settings, sides, engine = (
+        workspace.settings,
+        texts(workspace, "lexicon"),
+        engine_name(workspace),
+    )
+    lms = {language: _language_model(workspace, language) for language in settings.languages}
+    depends_on: dict[str, Any] = {
+        "engine": engine,
+        "decode": settings.decode,
+        "tuning": settings.tuning,
+        "dev": dev_digests(workspace),
+        "seed": settings.seed,
+    }
+    if number:
+        previous = iteration(workspace, number - 1)
+        data = {to: synthetic_bitext(workspace, previous, to) for to in settings.languages}
+        depends_on["extract"] = settings.extract
+    else:
+        data = dict.fromkeys(settings.languages, lexicon(workspace))
+
+    def build(folder: Path) -> None:
+        lines = dev_lines(workspace)
+        dev = {code: sides[code].codec().encode(text) for code, text in (lines or {}).items()}
+        for source, to in settings.directions:
+            builder = SystemBuilder(
+                engine=open_engine(workspace, engine),
+                folder=folder / f"{source}-{to}",
+                lm_folder=lms[to].folder,
+                lm_order=settings.lm.order,
+                dev=(dev[source], dev[to]) if dev else None,
+                decoding=settings.decode,
+                tuning=settings.tuning,
+                seed=settings.seed,
+            )
+            builder.folder.mkdir(exist_ok=True)
+            if number:
+                builder.from_bitext(Bitext.load(data[to].folder), settings.extract)
+            else:
+                lexicons = (
+                    Lexicon.load(data[to].folder / x) for x in (f"{source}-{to}", f"{to}-{source}")
+                )
+                forward, backward = lexicons
+                builder.from_words(
+                    word_table(forward, backward, sides[source].corpus(), sides[to].corpus())
+                )
+        codecs = codec_folders(sides, folder)
+        publish(workspace, Manifest("phrase-based", list(sides), codecs, engine=engine), folder)
+
+    needs = (*data.values(), *lms.values())
+    return Stage(workspace.systems / f"iter{number}", depends_on, needs, build)
+
+
+def synthetic_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
+    """Real text in `to`, with the system's translation of it as the source."""
+    settings, text = workspace.settings, texts(workspace, "pbt")[to]
+    source = next(language for language in settings.languages if language != to)
+
+    def build(folder: Path) -> None:
+        ini = MosesIni.read(system.folder / f"{to}-{source}" / INI_FILE)
+        decoder = open_engine(workspace, system.settings["engine"]).decoder(
+            ini, settings.decode.beam
+        )
+        back_translate(decoder, text.corpus().sample(settings.pbt.sentences, settings.seed), folder)
+
+    depends_on = {"to": to, "sentences": settings.pbt.sentences, "files": text.files}
+    return Stage(
+        workspace.stages / f"bitext.{system.name}.{source}-{to}", depends_on, (system,), build
+    )
+
+
+def _language_model(workspace: Workspace, language: str) -> Stage:
+    settings, text, engine = (
+        workspace.settings.lm,
+        texts(workspace, "lm")[language],
+        engine_name(workspace),
+    )
+
+    def build(folder: Path) -> None:
+        open_engine(workspace, engine).estimate_lm(text.corpus(), settings.order, folder)
+
+    depends_on = {"engine": engine, "lm": settings, "files": text.files}
+    return Stage(workspace.stages / f"lm.{language}", depends_on, (text.stage,), build)

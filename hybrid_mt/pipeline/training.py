@@ -1,0 +1,89 @@
+"""Turning a neural stage's folders into a job, and running it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from hybrid_mt.align.links import Bitext
+from hybrid_mt.nmt import torch_trainer
+from hybrid_mt.nmt.hardware import best_device, use_threads
+from hybrid_mt.nmt.job import Job
+from hybrid_mt.nmt.model import Transformer
+from hybrid_mt.nmt.settings import NMTSettings
+from hybrid_mt.nmt.storage import MODEL_FILE, load_network, save_network
+from hybrid_mt.nmt.validation import Figures, Reviewer, TranslationFigures, masked_lm_figures
+from hybrid_mt.pipeline.stages.systems import dev_lines
+from hybrid_mt.pipeline.stages.text import Text
+from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.text.subwords import Subwords
+
+_SENTENCES_WATCHED_WITHOUT_DEV = 500
+
+
+def pretrain(
+    workspace: Workspace, sides: dict[str, Text], subwords_file: Path, folder: Path
+) -> None:
+    settings, subwords, lines = workspace.settings, Subwords(subwords_file), dev_lines(workspace)
+    texts = [subwords.encode(text.corpus()) for text in sides.values()]
+    job = Job(settings.model, len(subwords), settings.pretrain, settings.seed, texts, {})
+    dev = (
+        [subwords.encode(t.codec().encode(lines[code])) for code, t in sides.items()]
+        if lines
+        else None
+    )
+    measure = partial(masked_lm_figures, dev=dev, settings=settings.pretrain)
+    _train(workspace, job, job.network(), measure, folder)
+    network = load_network(folder / MODEL_FILE)
+    network.copy_encoder_to_decoder()
+    save_network(network, folder / MODEL_FILE)
+
+
+def train_translation(
+    workspace: Workspace,
+    sides: dict[str, Text],
+    subwords_file: Path,
+    training: NMTSettings,
+    bitext_folders: dict[str, Path],
+    denoising: bool,
+    start: Path | None,
+    folder: Path,
+) -> None:
+    settings, subwords, lines = workspace.settings, Subwords(subwords_file), dev_lines(workspace)
+    corpora = [text.corpus() for text in sides.values()]
+    codecs = [text.codec() for text in sides.values()]
+    texts = [subwords.encode(corpus) for corpus in corpora]
+    bitexts = {}
+    for to, path in bitext_folders.items():
+        bitext = Bitext.load(path)
+        bitexts[settings.languages.index(to)] = (
+            subwords.encode(bitext.source),
+            subwords.encode(bitext.target),
+        )
+    job = Job(settings.model, len(subwords), training, settings.seed, texts, bitexts, denoising)
+    if lines:
+        references = [lines[language] for language in sides]
+        sources = [codec.encode(text) for codec, text in zip(codecs, references, strict=True)]
+    else:
+        references = None
+        sources = [
+            corpus.sample(_SENTENCES_WATCHED_WITHOUT_DEV, settings.seed) for corpus in corpora
+        ]
+    measure = TranslationFigures(subwords, codecs, texts, sources, references)
+    _train(
+        workspace,
+        job,
+        load_network(start / MODEL_FILE) if start else job.network(),
+        measure,
+        folder,
+    )
+
+
+def _train(
+    workspace: Workspace,
+    job: Job,
+    network: Transformer,
+    measure: Callable[[Transformer], Figures],
+    folder: Path,
+) -> None:
+    use_threads(workspace.settings.threads)
+    torch_trainer.train(job, network.to(best_device()), folder, Reviewer(folder, measure))

@@ -1,0 +1,58 @@
+"""Translating with a workspace's finished systems."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import overload
+
+from hybrid_mt.pipeline.engines import decoding
+from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.runtime.errors import HybridMTError, unknown
+from hybrid_mt.text.tokens import language_code
+from hybrid_mt.translate.manifest import Manifest
+from hybrid_mt.translate.system import System
+
+
+class Translator:
+    """Raw text to raw text.
+
+    >>> Translator("my-workspace", to="cs").translate("Ein Hund rennt über die Wiese.")
+
+    `system` defaults to the one with the best development score in that direction.
+    """
+
+    def __init__(
+        self,
+        workspace: str | PathLike[str] | Workspace = ".",
+        *,
+        to: str,
+        system: str | None = None,
+    ) -> None:
+        workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+        self.to = language_code(to)
+        if self.to not in workspace.settings.languages:
+            raise unknown("language", to, workspace.settings.languages)
+        systems = workspace.finished_systems()
+        if not systems:
+            raise HybridMTError("No system is finished yet; train some with `hybrid-mt run`.")
+        self.system = system or best_system(workspace, self.to)
+        if self.system not in systems:
+            raise unknown("finished system", self.system, systems)
+        self._system = System(systems[self.system], self.to, decoding(workspace))
+
+    @overload
+    def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(self, text: Iterable[str]) -> list[str]: ...
+    def translate(self, text: str | Iterable[str]) -> str | list[str]:
+        """A string keeps its line breaks; a list gives a list of the same length."""
+        if isinstance(text, str):
+            return "\n".join(self._system.translate(text.split("\n")))
+        return self._system.translate(list(text))
+
+
+def best_system(workspace: Workspace, to: str) -> str:
+    """By BLEU on the development set; without one, the furthest along the pipeline."""
+    systems = workspace.finished_systems()
+    return max(
+        reversed(systems), key=lambda name: Manifest.load(systems[name]).dev_bleu.get(to, -1)
+    )

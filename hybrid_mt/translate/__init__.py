@@ -1,0 +1,1 @@
+"""A finished system, from raw text to raw text."""
