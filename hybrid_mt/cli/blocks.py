@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from hybrid_mt.cli.options import InputFile, Threads
-from hybrid_mt.pbt.settings import DecodeSettings, ExtractSettings, LMSettings, Smoothing
+from hybrid_mt.pbt.settings import DecodeSettings, ExtractSettings, LMSettings, Search, Smoothing
 
 app = typer.Typer()
-_PANEL = "Building blocks, for tokenized text"
+PANEL = "Building blocks, for tokenized text"
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=PANEL)
 def lm(
     corpus: InputFile = Path("-"),
     order: Annotated[
@@ -29,7 +29,7 @@ def lm(
     write_arpa(estimate(Corpus.read(corpus), order), sys.stdout.buffer, threads)
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=PANEL)
 def extract(
     source: Path,
     target: Path,
@@ -54,7 +54,7 @@ def extract(
     )
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=PANEL)
 def decode(
     config: Annotated[Path, typer.Option("--config", "-f", help="A moses.ini.")],
     file: InputFile = Path("-"),
@@ -67,6 +67,9 @@ def decode(
             min=0, max=10_000, help="Write this many distinct translations in Moses' n-best format."
         ),
     ] = 0,
+    search: Annotated[
+        Search, typer.Option(help="exact takes up to 12 words and a trigram model.")
+    ] = "stack",
     threads: Threads = 0,
 ) -> None:
     """Translate with a phrase table and an ARPA language model."""
@@ -76,7 +79,7 @@ def decode(
     from hybrid_mt.text.fields import read_fields
 
     ini = MosesIni.read(config)
-    decoder = Decoder(ini, beam, threads)
+    decoder = Decoder(ini, beam, threads, search=search)
     for fields in read_fields(file, 1 << 20, eager=not file.is_file()):
         found = decoder.decode(Corpus.of_fields(fields), max(n_best, 1))
         if n_best:

@@ -2,18 +2,19 @@
 
 import io
 import os
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from hybrid_mt.cli import blocks, results, training
+from hybrid_mt.cli import align, blocks, results, setup, training
 from hybrid_mt.cli.options import Folder, Overrides
 from hybrid_mt.runtime.errors import HybridMTError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (training, results, blocks):
+for group in (training, results, setup, blocks, align):
     app.add_typer(group.app)
 
 
@@ -41,6 +42,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop tools, as Ctrl-C does
     try:
         app(prog_name="hybrid-mt")
     except HybridMTError as error:

@@ -4,7 +4,7 @@ The commands import the rest of the package only when they run, so that `--help`
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,6 +18,14 @@ Folder = Annotated[
 Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override a setting; may be repeated."),
+]
+Engine = Annotated[
+    Literal["embedded", "moses"] | None,
+    typer.Option(help="By default the one used last, at first the embedded one."),
+]
+Trainer = Annotated[
+    Literal["torch", "fairseq"] | None,
+    typer.Option(help="By default the one used last for that system, at first torch."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Threads = Annotated[int, typer.Option(min=0, help="Cores to use; 0 for all.")]

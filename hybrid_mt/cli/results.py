@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hybrid_mt.cli import tables
-from hybrid_mt.cli.options import AsJson, Folder, InputFile, Overrides, open_workspace
+from hybrid_mt.cli.options import AsJson, Engine, Folder, InputFile, Overrides, open_workspace
 
 app = typer.Typer()
 
@@ -20,6 +20,7 @@ def translate(
     system: Annotated[
         str | None, typer.Option(help="By default the best on the development set.")
     ] = None,
+    engine: Engine = None,
     folder: Folder = None,
     overrides: Overrides = None,
 ) -> None:
@@ -27,7 +28,9 @@ def translate(
     from hybrid_mt.pipeline.translator import Translator
     from hybrid_mt.text.reading import read_blocks
 
-    translator = Translator(open_workspace(context, folder, overrides), to=to, system=system)
+    translator = Translator(
+        open_workspace(context, folder, overrides, engine=engine), to=to, system=system
+    )
     for block in read_blocks(file, 1 << 20, eager=not file.is_file()):
         print(*translator.translate(block.lines()), sep="\n", flush=True)
 

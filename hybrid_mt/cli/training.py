@@ -1,12 +1,21 @@
 """The commands that make a workspace and train in it."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hybrid_mt.cli import tables
-from hybrid_mt.cli.options import Folder, Overrides, located, open_workspace
+from hybrid_mt.cli.options import (
+    AsJson,
+    Engine,
+    Folder,
+    Overrides,
+    Trainer,
+    located,
+    open_workspace,
+)
 
 app = typer.Typer()
 
@@ -26,6 +35,9 @@ def init(
     test: Annotated[
         TwoFiles | None, typer.Option(metavar="A B", help="Parallel text to report on.")
     ] = None,
+    parallel: Annotated[
+        TwoFiles | None, typer.Option(metavar="A B", help="Parallel text to train on as well.")
+    ] = None,
     recipe: Annotated[str, typer.Option(help="default, wmt19 or wmt19-small.")] = "default",
     folder: Folder = None,
     overrides: Overrides = None,
@@ -35,17 +47,23 @@ def init(
     from hybrid_mt.runtime.progress import note
 
     folder, overrides = located(context, folder, overrides)
-    workspace = create_workspace(folder, languages, mono, dev, test, recipe, overrides)
+    workspace = create_workspace(folder, languages, mono, dev, test, recipe, overrides, parallel)
     note(f"Made a workspace in {workspace.folder}. Train there with `hybrid-mt run`.")
 
 
 @app.command()
-def run(context: typer.Context, folder: Folder = None, overrides: Overrides = None) -> None:
+def run(
+    context: typer.Context,
+    engine: Engine = None,
+    trainer: Trainer = None,
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
     """Train the whole recipe, then print the scores."""
     from hybrid_mt.pipeline import commands, evaluation
 
-    workspace = open_workspace(context, folder, overrides)
-    commands.run(workspace)
+    workspace = open_workspace(context, folder, overrides, engine=engine)
+    commands.run(workspace, trainer)
     if evaluation.can_evaluate(workspace):
         tables.show_evaluation(evaluation.evaluate(workspace))
 
@@ -72,21 +90,27 @@ def pbt(
     iterations: Annotated[
         int | None, typer.Option(min=0, help="The last iteration to build.")
     ] = None,
+    engine: Engine = None,
     folder: Folder = None,
     overrides: Overrides = None,
 ) -> None:
     """Phrase-based back-translation: the systems iter0, iter1 and so on."""
     from hybrid_mt.pipeline import commands
 
-    commands.pbt(open_workspace(context, folder, overrides, iterations=iterations))
+    commands.pbt(open_workspace(context, folder, overrides, iterations=iterations, engine=engine))
 
 
 @app.command()
-def pretrain(context: typer.Context, folder: Folder = None, overrides: Overrides = None) -> None:
+def pretrain(
+    context: typer.Context,
+    trainer: Trainer = None,
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
     """Train the cross-lingual masked language model."""
     from hybrid_mt.pipeline import commands
 
-    commands.pretrain(open_workspace(context, folder, overrides))
+    commands.pretrain(open_workspace(context, folder, overrides), trainer)
 
 
 @app.command()
@@ -101,6 +125,7 @@ def nmt(
         typer.Option("--from", metavar="START", help="scratch, pretrain or a neural system."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The new system's name.")] = None,
+    trainer: Trainer = None,
     folder: Folder = None,
     overrides: Overrides = None,
 ) -> None:
@@ -108,7 +133,30 @@ def nmt(
     from hybrid_mt.pipeline import commands
     from hybrid_mt.pipeline.stages.nmt import Request
 
-    commands.nmt(open_workspace(context, folder, overrides), Request(with_pbt, start, name))
+    commands.nmt(
+        open_workspace(context, folder, overrides), Request(with_pbt, start, name, trainer)
+    )
+
+
+@app.command()
+def reproduce(
+    context: typer.Context,
+    engine: Engine = None,
+    trainer: Trainer = None,
+    as_json: AsJson = False,
+    folder: Folder = None,
+    overrides: Overrides = None,
+) -> None:
+    """Train and score every row of the paper's Tables 2 to 4."""
+    from hybrid_mt.pipeline import reproduction
+
+    rows = reproduction.reproduce(
+        open_workspace(context, folder, overrides, engine=engine), trainer
+    )
+    if as_json:
+        print(json.dumps(rows, indent=1))
+    else:
+        tables.show(["table", "row", "test set", "BLEU", "paper"], (list(r.values()) for r in rows))
 
 
 @app.command()

@@ -41,8 +41,7 @@ def train_embeddings(
     min_count = min(settings.min_count, int(counts[min(len(counts) - 1, 9)]))  # tiny texts
     words = corpus.words[: min(settings.words, int((counts >= min_count).sum()))]
     text = scratch / "text.txt"
-    with text.open("wb") as file:
-        corpus.write(file)
+    corpus.write_file(text)
     model = fasttext.train_unsupervised(
         str(text),
         model="skipgram",

@@ -62,18 +62,20 @@ def start_state(model: Automaton) -> int:
 class LanguageModel:
     vocabulary: Vocabulary
     automaton: Automaton
+    order: int
 
     @classmethod
     def of(cls, ngrams: NGrams) -> "LanguageModel":
-        return cls(vocabulary_of(ngrams.words), _compile(ngrams.orders))
+        return cls(vocabulary_of(ngrams.words), _compile(ngrams.orders), len(ngrams.orders))
 
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
         arrays = (map_array(folder, name) for name in Automaton._fields)
-        return cls(vocabulary_of(load_words(folder / "words.txt")), Automaton(*arrays))
+        vocabulary = vocabulary_of(load_words(folder / "words.txt"))
+        return cls(vocabulary, Automaton(*arrays), int(map_array(folder, "order")[0]))
 
     def save(self, folder: Path) -> None:
-        save_arrays(folder, **self.automaton._asdict())
+        save_arrays(folder, order=np.array([self.order]), **self.automaton._asdict())
         save_words(folder / "words.txt", list(self.vocabulary))
 
     def ids(self, words: list[str]) -> Array:

@@ -38,6 +38,9 @@ class TrainingSettings:
     clip: float = setting(1.0, "The largest norm of the gradient.", gt=0)
     validate_every: int = setting(500, "Updates between validations and checkpoints.", ge=1)
 
+    def validates_after(self, updates: int) -> bool:
+        return updates % self.validate_every == 0 or updates == self.updates
+
 
 @dataclass(frozen=True)
 class PretrainSettings(TrainingSettings):

@@ -51,7 +51,7 @@ def train(
             optimizer.step()
             advance(1)
             done = update + 1
-            if done % settings.validate_every == 0 or done == settings.updates:
+            if settings.validates_after(done):
                 review(done, float(torch.stack(losses).mean()), network)
                 _save(network, optimizer, done, checkpoint)
                 losses.clear()

@@ -5,6 +5,7 @@ from typing import Literal
 
 from hybrid_mt.runtime.settings import setting
 
+Search = Literal["stack", "greedy", "exact"]
 Smoothing = Literal["none", "good-turing", "kneser-ney"]
 
 
@@ -17,6 +18,7 @@ class LMSettings:
 class ExtractSettings:
     max_length: int = setting(5, "The longest phrase, in words.", ge=1, le=20)
     smoothing: Smoothing = setting("good-turing", "How phrase probabilities are smoothed.")
+    reordering: bool = setting(False, "Also learn lexicalized reordering; needs the moses engine.")
 
 
 @dataclass(frozen=True)
@@ -36,5 +38,18 @@ class TuningSettings:
 
 @dataclass(frozen=True)
 class PBTSettings:
+    engine: Literal["last", "embedded", "moses"] = setting(
+        "last", "`last` is the one that last built `iter0`, and at first the embedded one."
+    )
+    realign: bool = setting(
+        False, "Align the synthetic bitext anew instead of trusting the decoder."
+    )
     iterations: int = setting(2, "Rounds of back-translation after iteration 0.", ge=0)
     sentences: int = setting(10_000_000, "The most sentences back-translated per side.", ge=1)
+
+
+@dataclass(frozen=True)
+class MosesSettings:
+    home: str = setting("", "Holds `bin/` and `scripts/`. If empty: `MOSES_HOME`, or else Docker.")
+    memory: str = setting("1G", "What `lmplz` and `sort` may use.")
+    mert_script: bool = setting(False, "Tune with `mert-moses.pl` instead of the shared loop.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hybrid_mt.align.links import Bitext, flipped, no_links
-from hybrid_mt.pbt.engine import INI_FILE, LM_FILE, TABLE_FILE, Decoder, Engine
+from hybrid_mt.pbt.engine import INI_FILE, LM_FILE, REORDERING_FILE, TABLE_FILE, Decoder, Engine
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.settings import DecodeSettings, ExtractSettings, TuningSettings
 from hybrid_mt.pbt.table import PhraseTable
@@ -40,13 +40,15 @@ class SystemBuilder:
     def from_bitext(self, bitext: Bitext, settings: ExtractSettings) -> None:
         """Later iterations."""
         self.engine.extract(bitext, settings, self.folder)
-        self._configure("phrase-based.ini", 4, 0.2)
+        template = "lexicalized-reordering.ini" if settings.reordering else "phrase-based.ini"
+        self._configure(template, 4, 0.2)
 
     def _configure(self, template: str, scores: int, score_weight: float) -> None:
         ini = MosesIni.render(
             template,
             self.folder / INI_FILE,
             table=TABLE_FILE,
+            reordering=REORDERING_FILE,
             scores=scores,
             score_weights=" ".join([f"{score_weight:g}"] * scores),
             table_limit=self.decoding.table_limit,

@@ -1,14 +1,18 @@
 """What a decoder returns, and Moses' n-best format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
+from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.reading import read_lines
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,30 @@ class Translations:
             Ragged.concatenate([part.links for part in parts]),
             np.concatenate([part.features for part in parts]),
             np.concatenate([part.scores for part in parts]),
+        )
+
+    @classmethod
+    def read_n_best(cls, path: Path, ini: MosesIni, sentences: int) -> "Translations":
+        """What Moses wrote for `ini`, with alignments."""
+        numbers, texts, features, scores, links = [], [], [], [], []
+        for line in read_lines(path):
+            number, text, labelled, score, pairs = line.split("|||")
+            values = dict(re.findall(r"(\S+)=((?: \S*[^\s=](?!\S))+)", labelled))
+            numbers.append(int(number))
+            texts.append(text.split())
+            features.append(" ".join(values[feature.name] for feature in ini.tuned).split())
+            scores.append(float(score))
+            links.append([int(position) for position in pairs.replace("-", " ").split()])
+        candidates = np.bincount(np.array(numbers, int), minlength=sentences)
+        if not candidates.all():
+            raise HybridMTError(f"Moses gave no translation of line {np.argmin(candidates) + 1}.")
+        positions = Ragged.of(links)
+        return cls(
+            offsets_of(candidates),
+            Corpus.of(texts),
+            Ragged(positions.values.reshape(-1, 2), positions.offsets // 2),
+            np.array(features, float).reshape(-1, len(ini.weights)),
+            np.array(scores),
         )
 
     @property

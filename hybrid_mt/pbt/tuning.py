@@ -23,6 +23,8 @@ def tune(
 ) -> MosesIni:
     """`ini` with the weights whose real output, not n-best choice, had the highest BLEU."""
     source, references = (side.sample(settings.sentences, seed) for side in dev)
+    if tuned := engine.tune_with_script(ini, (source, references), settings, beam):
+        return tuned
     decoder = engine.decoder(ini, beam)
     pool, tried = None, []
     for done in range(settings.rounds + 1):

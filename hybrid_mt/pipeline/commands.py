@@ -1,6 +1,6 @@
 """The training commands. Each checks the input files, then builds what is missing."""
 
-from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stage import Stage, check_tools
 from hybrid_mt.pipeline.stages import lexicon as lexicon_stages
 from hybrid_mt.pipeline.stages import nmt as nmt_stages
 from hybrid_mt.pipeline.stages import pbt as pbt_stages
@@ -38,7 +38,7 @@ def nmt(workspace: Workspace, request: Request) -> None:
 def run(workspace: Workspace, trainer: str | None = None) -> None:
     """The whole recipe."""
     workspace.inputs.check()
-    neural_goal(workspace, trainer)  # a wrong setting should not wait for the phrase-based systems
+    check_tools([*phrase_based_goals(workspace), neural_goal(workspace, trainer)])
     with workspace.writing():
         workspace.build(phrase_based_goals(workspace))
         workspace.build([neural_goal(workspace, trainer)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import tomlkit
 from pydantic import ValidationError
@@ -13,6 +13,7 @@ from hybrid_mt.pipeline.settings import Settings
 from hybrid_mt.runtime.errors import HybridMTError, unknown
 from hybrid_mt.text.reading import read_lines
 
+T = TypeVar("T")
 Tree = dict[str, Any]
 
 
@@ -69,6 +70,15 @@ def validated(tree: Tree) -> Settings:
     if settings.pretrain.stream_tokens > settings.model.positions:
         raise HybridMTError("The setting pretrain.stream_tokens cannot exceed model.positions.")
     return settings
+
+
+def overridden(section: str, settings: T, assignments: list[str]) -> T:
+    """One section's settings with `--set` applied, for commands that have no workspace."""
+    changes = parse_overrides(assignments)
+    if stray := set(changes) - {section}:
+        raise unknown("section for this command", stray.pop(), [section])
+    tree = merged({"languages": ["a", "b"], section: vars(settings)}, changes)
+    return cast(T, getattr(validated(tree), section))
 
 
 def setting_names() -> list[str]:

@@ -35,6 +35,7 @@ def create_workspace(
     test: Sequence[Path] | None = None,
     recipe: str = "default",
     overrides: Iterable[str] = (),
+    parallel: Sequence[Path] | None = None,
 ) -> Workspace:
     """Nothing is written unless every file and setting is sound."""
     folder, codes = folder.resolve(), [language_code(language) for language in languages]
@@ -43,7 +44,7 @@ def create_workspace(
             raise HybridMTError(f"{folder / name} already exists; edit it, or use another folder.")
     data = {
         part: {code: _stored(path, folder) for code, path in zip(codes, paths, strict=True)}
-        for part, paths in (("mono", mono), ("dev", dev), ("test", test))
+        for part, paths in (("mono", mono), ("parallel", parallel), ("dev", dev), ("test", test))
         if paths
     }
     own: Tree = merged({"languages": codes, "data": data}, parse_overrides(overrides))

@@ -60,6 +60,9 @@ class Inputs:
             found.append(summary.digest if summary and fresh else "changed")
         return found
 
+    def parallel_digests(self, parallel: Files) -> list[str]:
+        return self.digests(*(parallel[language] for language in sorted(parallel)))
+
     def words(self, language: str) -> int:
         return sum(self._summarize(path).words for path in self.mono(language))
 
@@ -69,7 +72,7 @@ class Inputs:
         for paths in self._sides(data.mono).values():
             for path in paths:
                 self._summarize(path)
-        for parallel in filter(None, [data.dev, *self.test_sets().values()]):
+        for parallel in filter(None, [data.parallel, data.dev, *self.test_sets().values()]):
             sides = self._sides(parallel)
             _check_lengths(
                 sides, [sum(self._summarize(p).lines for p in s) for s in sides.values()]

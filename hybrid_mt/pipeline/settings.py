@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from hybrid_mt.align.settings import AlignSettings
 from hybrid_mt.lexicon.settings import (
     CooccurrenceSettings,
     EmbeddingSettings,
@@ -16,6 +17,7 @@ from hybrid_mt.pbt.settings import (
     DecodeSettings,
     ExtractSettings,
     LMSettings,
+    MosesSettings,
     PBTSettings,
     TuningSettings,
 )
@@ -30,6 +32,7 @@ Files = dict[str, str | list[str]]
 @dataclass(frozen=True)
 class DataSettings:
     mono: Files = table("Each language's text: a file, a glob, or a list of them.")
+    parallel: Files = table("Real parallel text to train on as well, if there is any.")
     dev: Files = table("Parallel text for tuning and for choosing among systems.")
     test: Files = table("Parallel text for reporting.")
     tests: dict[str, Files] = table("More test sets, by name.")
@@ -60,6 +63,16 @@ class CurriculumSettings:
     )
 
 
+@dataclass(frozen=True)
+class FairseqSettings:
+    python: str = setting("", "An interpreter with fairseq. If empty: `FAIRSEQ_PYTHON`, or Docker.")
+
+
+@dataclass(frozen=True)
+class DockerSettings:
+    image: str = setting("hybrid-mt", "The image with Moses in `/opt/moses`, and fairseq.")
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -81,17 +94,24 @@ class Settings(BaseModel):
     embeddings: EmbeddingSettings = EmbeddingSettings()
     mapping: MappingSettings = MappingSettings()
     lm: LMSettings = LMSettings()
+    align: AlignSettings = AlignSettings()
     extract: ExtractSettings = ExtractSettings()
     decode: DecodeSettings = DecodeSettings()
     tuning: TuningSettings = TuningSettings()
     pbt: PBTSettings = PBTSettings()
+    moses: MosesSettings = MosesSettings()
     model: ModelSettings = ModelSettings()
     pretrain: PretrainSettings = PretrainSettings()
     nmt: NMTSettings = NMTSettings()
     curriculum: CurriculumSettings = CurriculumSettings()
     search: SearchSettings = SearchSettings()
+    fairseq: FairseqSettings = FairseqSettings()
+    docker: DockerSettings = DockerSettings()
 
     @property
     def directions(self) -> list[tuple[str, str]]:
         first, second = self.languages
         return [(first, second), (second, first)]
+
+    def other_language(self, language: str) -> str:
+        return dict(self.directions)[language]

@@ -26,6 +26,8 @@ class Stage:
     settings: dict[str, Any]  # all that the result depends on, the digests of input files included
     needs: tuple["Stage", ...]
     build: Callable[[Path], None]  # may find the files of an interrupted try in the folder
+    check: Callable[[], None] = lambda: None  # raises if a tool that `build` needs is missing
+    after: Callable[["Stage"], None] = lambda _: None  # says what each run should know of it
     version: int = 1  # raise it when the same settings start to give another result
 
     @property
@@ -58,6 +60,13 @@ def in_order(goals: Iterable[Stage]) -> list[Stage]:
     return list(ordered.values())
 
 
+def check_tools(goals: Iterable[Stage]) -> None:
+    """So that a missing tool is reported before any work, not after a week of it."""
+    for stage in in_order(goals):
+        if not stage.folder.exists():
+            stage.check()
+
+
 def finish(stage: Stage) -> bool:
     """Build a stage whose needs are finished, unless it is itself. True if it had to be built."""
     missing = not stage.folder.exists()
@@ -77,6 +86,7 @@ def finish(stage: Stage) -> bool:
         note(f"{stage.name} took {record['seconds']} s")
     if last_finished(stage.home) != stage.folder:
         write_text(stage.home / _CURRENT_FILE, stage.fingerprint)
+    stage.after(stage)
     return missing
 
 

@@ -14,6 +14,7 @@ from hybrid_mt.nmt.storage import MODEL_FILE, load_network, save_network
 from hybrid_mt.nmt.validation import Figures, Reviewer, TranslationFigures, masked_lm_figures
 from hybrid_mt.pipeline.stages.systems import dev_lines
 from hybrid_mt.pipeline.stages.text import Text
+from hybrid_mt.pipeline.trainers import fairseq_trainer
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.text.subwords import Subwords
 
@@ -21,7 +22,7 @@ _SENTENCES_WATCHED_WITHOUT_DEV = 500
 
 
 def pretrain(
-    workspace: Workspace, sides: dict[str, Text], subwords_file: Path, folder: Path
+    workspace: Workspace, sides: dict[str, Text], subwords_file: Path, trainer: str, folder: Path
 ) -> None:
     settings, subwords, lines = workspace.settings, Subwords(subwords_file), dev_lines(workspace)
     texts = [subwords.encode(text.corpus()) for text in sides.values()]
@@ -32,7 +33,7 @@ def pretrain(
         else None
     )
     measure = partial(masked_lm_figures, dev=dev, settings=settings.pretrain)
-    _train(workspace, job, job.network(), measure, folder)
+    _train(workspace, job, job.network(), measure, trainer, folder)
     network = load_network(folder / MODEL_FILE)
     network.copy_encoder_to_decoder()
     save_network(network, folder / MODEL_FILE)
@@ -46,6 +47,7 @@ def train_translation(
     bitext_folders: dict[str, Path],
     denoising: bool,
     start: Path | None,
+    trainer: str,
     folder: Path,
 ) -> None:
     settings, subwords, lines = workspace.settings, Subwords(subwords_file), dev_lines(workspace)
@@ -74,6 +76,7 @@ def train_translation(
         job,
         load_network(start / MODEL_FILE) if start else job.network(),
         measure,
+        trainer,
         folder,
     )
 
@@ -83,7 +86,11 @@ def _train(
     job: Job,
     network: Transformer,
     measure: Callable[[Transformer], Figures],
+    trainer: str,
     folder: Path,
 ) -> None:
     use_threads(workspace.settings.threads)
-    torch_trainer.train(job, network.to(best_device()), folder, Reviewer(folder, measure))
+    train = torch_trainer.train
+    if trainer == "fairseq":
+        train = fairseq_trainer(workspace.settings, workspace.folder).train
+    train(job, network.to(best_device()), folder, Reviewer(folder, measure))

@@ -9,7 +9,8 @@ from filelock import FileLock, Timeout
 
 from hybrid_mt.pipeline.configuration import merged, parse_overrides, read_toml, validated
 from hybrid_mt.pipeline.inputs import Inputs
-from hybrid_mt.pipeline.stage import Stage, finish, in_order, last_finished
+from hybrid_mt.pipeline.settings import Settings
+from hybrid_mt.pipeline.stage import Stage, check_tools, finish, in_order, last_finished
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import check_format, write_text
 from hybrid_mt.runtime.progress import note
@@ -51,6 +52,7 @@ class Workspace:
     def build(self, goals: Iterable[Stage]) -> None:
         """Build whatever the goals need that is missing or out of date."""
         goals = list(goals)
+        check_tools(goals)
         with self.writing():
             built = False
             for stage in in_order(goals):
@@ -82,3 +84,11 @@ class Workspace:
             return name
         except OSError:
             return None
+
+
+def settings_near(folder: Path, overrides: Iterable[str]) -> tuple[Settings, Path | None]:
+    """For commands that also work outside a workspace: its settings and folder, or the defaults."""
+    if (folder / SETTINGS_FILE).exists():
+        workspace = Workspace(folder, overrides)
+        return workspace.settings, workspace.folder
+    return validated({"languages": ["a", "b"], **parse_overrides(overrides)}), None

@@ -75,6 +75,10 @@ class Corpus:
             lines = (" ".join(sentence) + "\n" for sentence in self.slice(start, end))
             file.write("".join(lines).encode())
 
+    def write_file(self, path: Path) -> None:
+        with path.open("wb") as file:
+            self.write(file)
+
     def __len__(self) -> int:
         return self.rows.size
 

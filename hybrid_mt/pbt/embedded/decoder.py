@@ -1,12 +1,16 @@
 """The embedded decoder: batches of sentences, searched on all cores."""
 
+from functools import partial
+
 import numpy as np
 
+from hybrid_mt.pbt.embedded.greedy_search import greedy_search
 from hybrid_mt.pbt.embedded.model import Model
 from hybrid_mt.pbt.embedded.n_best import stack_search
 from hybrid_mt.pbt.embedded.options import Options
 from hybrid_mt.pbt.embedded.stack_search import WINDOW
 from hybrid_mt.pbt.moses_ini import MosesIni
+from hybrid_mt.pbt.settings import Search
 from hybrid_mt.pbt.translations import Translations
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.runtime.errors import HybridMTError
@@ -14,42 +18,68 @@ from hybrid_mt.runtime.parallel import spans, thread_map
 from hybrid_mt.runtime.progress import progress
 from hybrid_mt.text.corpus import Corpus
 
-MAX_WORDS = 1000
+_MAX_WORDS = {"stack": 1000, "greedy": 200, "exact": 12}
+_MAX_EXACT_ORDER = 3
 _SENTENCES_PER_BATCH = 20_000  # options are collected once for each batch
 _SENTENCES_PER_TASK = 32
 
 
 class Decoder:
-    def __init__(self, ini: MosesIni, beam: int, threads: int = 0, mapped: bool = False) -> None:
-        self._ini, self._beam, self._threads = ini, beam, threads
+    def __init__(
+        self,
+        ini: MosesIni,
+        beam: int,
+        threads: int = 0,
+        mapped: bool = False,
+        search: Search = "stack",
+    ) -> None:
+        self._ini, self._beam, self._threads, self._search = ini, beam, threads, search
         self._model = Model.load(ini, mapped)
+        if search == "exact" and self._model.lm.order > _MAX_EXACT_ORDER:
+            raise HybridMTError(
+                f"Exact search takes language models up to order {_MAX_EXACT_ORDER}, but this one "
+                f"has order {self._model.lm.order}."
+            )
 
     def decode(self, source: Corpus, n_best: int = 1, weights: Array | None = None) -> Translations:
         """Up to `n_best` distinct translations of each sentence, under `weights` if given."""
+        if n_best > 1 and self._search != "stack":
+            raise HybridMTError("Only stack search finds more than one translation.")
         ini = self._ini if weights is None else self._ini.with_weights(weights)
         self._check_lengths(source)
         parts = []
         with progress("decoding", len(source)) as advance:
             for batch in spans(len(source), _SENTENCES_PER_BATCH) or [(0, 0)]:
                 options = Options.collect(self._model, ini, source.slice(*batch))
-
-                def work(task: tuple[int, int], options: Options = options) -> tuple[Array, Ragged]:
-                    found = stack_search(options, options.spans.slice(*task), self._beam, n_best)
-                    advance(task[1] - task[0])
-                    return found
-
                 tasks = spans(options.spans.size, _SENTENCES_PER_TASK) or [(0, 0)]
-                counts, derivations = zip(*thread_map(work, tasks, self._threads), strict=True)
+                counts, derivations = [], []
+                for found in thread_map(partial(self._run, options, n_best), tasks, self._threads):
+                    counts.append(found[0])
+                    derivations.append(found[1])
+                    advance(len(found[0]))
                 first = offsets_of(np.concatenate(counts))
                 parts.append(options.realize(first, Ragged.concatenate(derivations)))
         return Translations.concatenate(parts)
 
+    def _run(self, options: Options, n_best: int, task: tuple[int, int]) -> tuple[Array, Ragged]:
+        """How many derivations each of the task's sentences got, and those derivations."""
+        sentences = options.spans.slice(*task)
+        if self._search == "stack" or not sentences.size:
+            return stack_search(options, sentences, self._beam, n_best)
+        search = greedy_search
+        if self._search == "exact":
+            from hybrid_mt.pbt.embedded.exact_search import exact_search as search  # slow import
+        found = [search(options.scorer, sentences.row(row)) for row in range(sentences.size)]
+        offsets = offsets_of([len(steps) for steps in found])
+        return np.ones(len(found), np.int64), Ragged(np.concatenate(found), offsets)
+
     def _check_lengths(self, source: Corpus) -> None:
-        limit, reason = MAX_WORDS, ""
-        if not 0 <= self._ini.distortion_limit <= WINDOW:
-            limit, reason = WINDOW, f" unless the distortion limit is from 0 to {WINDOW}"
+        limit, condition = _MAX_WORDS[self._search], ""
+        if self._search == "stack" and not 0 <= self._ini.distortion_limit <= WINDOW:
+            limit, condition = WINDOW, f" unless the distortion limit is from 0 to {WINDOW}"
         longest = source.rows.lengths.max(initial=0)
         if longest > limit:
             raise HybridMTError(
-                f"A sentence has {longest:,} words; the decoder takes at most {limit:,}{reason}."
+                f"A sentence has {longest:,} words; {self._search} search takes at most "
+                f"{limit:,}{condition}."
             )

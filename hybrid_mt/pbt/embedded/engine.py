@@ -16,7 +16,7 @@ from hybrid_mt.pbt.embedded.phrase_scores import extract_table
 from hybrid_mt.pbt.engine import LM_FILE, TABLE_FILE
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.pool import Pool
-from hybrid_mt.pbt.settings import ExtractSettings
+from hybrid_mt.pbt.settings import ExtractSettings, TuningSettings
 from hybrid_mt.pbt.table import PhraseTable
 from hybrid_mt.pbt.table_file import write_table
 from hybrid_mt.runtime.arrays import Array
@@ -46,3 +46,8 @@ class EmbeddedEngine:
 
     def optimize(self, ini: MosesIni, pool: Pool, restarts: int, seed: int) -> Array:
         return mert.optimize(pool, ini.weights, restarts, seed, self.threads)
+
+    def tune_with_script(
+        self, ini: MosesIni, dev: tuple[Corpus, Corpus], settings: TuningSettings, beam: int
+    ) -> None:
+        return None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hybrid_mt.lm.ngrams import END
-from hybrid_mt.lm.query import NO_CONTEXT, Automaton, advance
+from hybrid_mt.lm.query import NO_CONTEXT, Automaton, advance, start_state
 from hybrid_mt.runtime.arrays import Array
 from hybrid_mt.runtime.jit import inline, loop
 
@@ -81,3 +81,32 @@ def may_translate(scorer: Scorer, first_gap: int, previous_end: int, start: int,
     """Moses' rule: neither this jump nor the one back to the first gap may exceed the limit."""
     limit = scorer.distortion_limit
     return abs(start - previous_end) <= limit and (start == first_gap or end - first_gap <= limit)
+
+
+@loop
+def first_violation(scorer: Scorer, steps: Array) -> int:
+    """The first step that breaks the distortion limit, or the number of steps."""
+    first_gap = previous_end = 0
+    for index in range(len(steps)):
+        start, end = steps[index]["start"], steps[index]["end"]
+        if not may_translate(scorer, first_gap, previous_end, start, end):
+            return index
+        previous_end, gap_closed = end, start == first_gap
+        while gap_closed:  # move the gap past everything that is translated behind it
+            gap_closed = False
+            for done in steps[: index + 1]:
+                if done["start"] == first_gap:
+                    first_gap, gap_closed = done["end"], True
+    return len(steps)
+
+
+@loop
+def score_derivation(scorer: Scorer, steps: Array) -> float:
+    if first_violation(scorer, steps) < len(steps):
+        return -np.inf
+    state, previous_end, total = start_state(scorer.lm), 0, 0.0
+    for step in steps:
+        gain, state = append_option(scorer, state, step["option"])
+        total += gain + jump(scorer, previous_end, step["start"])
+        previous_end = step["end"]
+    return total + end_sentence(scorer, state)

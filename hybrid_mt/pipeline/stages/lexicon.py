@@ -17,6 +17,7 @@ from hybrid_mt.pipeline.stages.text import Text, splits_compounds, texts
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.files import read_json, relative, write_json
 from hybrid_mt.runtime.parallel import cores
+from hybrid_mt.runtime.progress import note
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.translate.manifest import Manifest
 
@@ -46,13 +47,22 @@ def lexicon(workspace: Workspace, split: bool = True) -> Stage:
             found.save(folder / f"{source}-{to}")
 
     needs = (*(text.stage for text in sides), *vectors)
-    return Stage(workspace.stages / f"lexicon{_suffix(workspace, split)}", depends_on, needs, build)
+    return Stage(
+        workspace.stages / f"lexicon{_suffix(workspace, split)}",
+        depends_on,
+        needs,
+        build,
+        after=warn_if_failed,
+    )
 
 
-def has_failed(stage: Stage) -> bool:
-    """Whether a finished lexicon's mapping looks no better than chance."""
+def warn_if_failed(stage: Stage) -> None:
     report = stage.folder / _REPORT_FILE
-    return report.exists() and bool(read_json(report)["failed"])
+    if report.exists() and read_json(report)["failed"]:
+        note(
+            f"Warning: the {stage.name} has failed: its mapping looks no better than chance, so "
+            "systems built on it will be poor. On little text, set lexicon.method=cooccurrence."
+        )
 
 
 def word_by_word(workspace: Workspace, split: bool = True) -> Stage:

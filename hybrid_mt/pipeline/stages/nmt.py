@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from hybrid_mt.pipeline.stage import Stage, last_record
+from hybrid_mt.pipeline.stage import Stage, in_order, last_record
 from hybrid_mt.pipeline.stages import pbt
+from hybrid_mt.pipeline.stages.bitext import training_bitext
 from hybrid_mt.pipeline.stages.systems import codec_folders, dev_digests, publish
 from hybrid_mt.pipeline.stages.text import SUBWORDS_FILE, subwords, texts
+from hybrid_mt.pipeline.trainers import check_trainer, trainer_name
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import relative
@@ -22,19 +25,22 @@ class Request:
     """The arguments of the `nmt` command."""
 
     with_pbt: str | None = None
-    start: str | None = None  # None for the recipe's
+    start: "str | Request | None" = None  # None for the recipe's
     name: str | None = None
     trainer: str | None = None
+    share: float = 1.0  # of the usual number of updates
 
 
-def pretrained(workspace: Workspace, trainer: str | None = None) -> Stage:
-    settings, pieces, trainer = workspace.settings, subwords(workspace), "torch"
+def pretrained(workspace: Workspace, asked: str | None = None, default: str | None = None) -> Stage:
+    """`asked` and `default` are trainers, as for `trainer_name`."""
+    settings, pieces = workspace.settings, subwords(workspace)
+    trainer = trainer_name(workspace.stages / PRETRAIN, asked, default)
     sides = texts(workspace, "pretrain", settings.curriculum.split_compounds == "always")
 
     def build(folder: Path) -> None:
         from hybrid_mt.pipeline.training import pretrain  # imports torch
 
-        pretrain(workspace, sides, pieces.folder / SUBWORDS_FILE, folder)
+        pretrain(workspace, sides, pieces.folder / SUBWORDS_FILE, trainer, folder)
 
     depends_on = {
         "model": settings.model,
@@ -45,24 +51,40 @@ def pretrained(workspace: Workspace, trainer: str | None = None) -> Stage:
         "trainer": trainer,
     }
     needs = (pieces, *(text.stage for text in sides.values()))
-    return Stage(workspace.stages / PRETRAIN, depends_on, needs, build)
+    return Stage(
+        workspace.stages / PRETRAIN,
+        depends_on,
+        needs,
+        build,
+        partial(check_trainer, workspace, trainer),
+    )
 
 
-def neural(workspace: Workspace, request: Request, descendants: tuple[str, ...] = ()) -> Stage:
+def neural(
+    workspace: Workspace,
+    request: Request,
+    default_trainer: str | None = None,
+    descendants: tuple[str, ...] = (),
+) -> Stage:
     settings, plan, pieces = workspace.settings, workspace.settings.curriculum, subwords(workspace)
     with_pbt = None if request.with_pbt == NO_BITEXT else request.with_pbt
     start = request.start or (plan.start_with_pbt if with_pbt else plan.start)
-    name, trainer = _name(request.name, start, with_pbt), "torch"
-    if name in descendants or name == start:
-        raise HybridMTError(f"The system {name} cannot start from itself; give it another --name.")
-
-    origin, training, inherited = None, settings.nmt, set()
+    default_trainer = request.trainer or default_trainer
+    origin, updates, inherited = None, settings.nmt.updates, set()
     if start == PRETRAIN:
-        origin = pretrained(workspace)
+        origin = pretrained(workspace, default=default_trainer)
     elif start != SCRATCH:
-        origin = neural(workspace, request_for(workspace, start), (*descendants, name))
-        training = replace(training, updates=plan.fine_tuning_updates or training.updates)
+        if start in (*descendants, request.name):
+            raise HybridMTError(f"The system {start} cannot start from itself; use another --name.")
+        parent = request_for(workspace, start) if isinstance(start, str) else start
+        origin = neural(workspace, parent, default_trainer, (*descendants, request.name or ""))
+        updates = plan.fine_tuning_updates or updates
         inherited = set(origin.settings["objectives so far"])
+    name = _name(request.name, origin.name if origin else SCRATCH, with_pbt)
+    if origin and name in [stage.name for stage in in_order([origin])]:
+        raise HybridMTError(f"The system {name} cannot start from itself; use another --name.")
+    trainer = trainer_name(workspace.systems / name, request.trainer, default_trainer)
+    training = replace(settings.nmt, updates=max(round(request.share * updates), 1))
     wanted = plan.denoising == "always" or (
         plan.denoising == "once" and "denoising" not in inherited
     )
@@ -79,7 +101,9 @@ def neural(workspace: Workspace, request: Request, descendants: tuple[str, ...] 
         path = pieces.folder / SUBWORDS_FILE
         data = {to: stage.folder for to, stage in bitexts.items()}
         start_folder = origin.folder if origin else None
-        train_translation(workspace, sides, path, training, data, denoising, start_folder, folder)
+        train_translation(
+            workspace, sides, path, training, data, denoising, start_folder, trainer, folder
+        )
         codecs = codec_folders(sides, folder)
         manifest = Manifest(
             "neural", list(sides), codecs, subwords=relative(path, folder), trainer=trainer
@@ -88,7 +112,8 @@ def neural(workspace: Workspace, request: Request, descendants: tuple[str, ...] 
 
     depends_on = {
         "with_pbt": with_pbt,
-        "start": start,
+        "start": origin.name if origin else SCRATCH,
+        "share": request.share,
         "denoising": denoising,
         "objectives so far": sorted(so_far),
         "model": settings.model,
@@ -104,14 +129,20 @@ def neural(workspace: Workspace, request: Request, descendants: tuple[str, ...] 
         *bitexts.values(),
         *filter(None, [origin]),
     )
-    return Stage(workspace.systems / name, depends_on, needs, build)
+    return Stage(
+        workspace.systems / name,
+        depends_on,
+        needs,
+        build,
+        partial(check_trainer, workspace, trainer),
+    )
 
 
 def request_for(workspace: Workspace, name: str) -> Request:
     """How the system of that name was last built, or else what the name itself says."""
     last = last_record(workspace.systems / name).get("settings", {})
     if "start" in last:
-        return Request(last["with_pbt"], last["start"], name)
+        return Request(last["with_pbt"], last["start"], name, share=last["share"])
     if name == "nmt":
         return Request()
     before, _, data = name.rpartition("+")
@@ -145,6 +176,4 @@ def _bitexts(workspace: Workspace, with_pbt: str) -> dict[str, Stage]:
         )
     system = pbt.iteration(workspace, number)
     forward_only = settings.curriculum.bitext_directions == "forward"
-    return {
-        to: pbt.synthetic_bitext(workspace, system, to) for to in settings.languages[forward_only:]
-    }
+    return {to: training_bitext(workspace, system, to) for to in settings.languages[forward_only:]}

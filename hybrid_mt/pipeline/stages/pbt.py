@@ -1,17 +1,17 @@
 """Phrase-based back-translation: each iteration learns from the other direction's last one."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hybrid_mt.align.links import Bitext
 from hybrid_mt.lexicon.lexicon import Lexicon
-from hybrid_mt.pbt.engine import INI_FILE
-from hybrid_mt.pbt.moses_ini import MosesIni
-from hybrid_mt.pbt.systems import SystemBuilder, back_translate
+from hybrid_mt.pbt.systems import SystemBuilder
 from hybrid_mt.pbt.word_table import word_table
-from hybrid_mt.pipeline.engines import engine_name, open_engine
+from hybrid_mt.pipeline.engines import check_engine, engine_name, open_engine
 from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stages.bitext import training_bitext
 from hybrid_mt.pipeline.stages.lexicon import lexicon
 from hybrid_mt.pipeline.stages.systems import codec_folders, dev_digests, dev_lines, publish
 from hybrid_mt.pipeline.stages.text import texts
@@ -39,9 +39,11 @@ def iteration(workspace: Workspace, number: int) -> Stage:
         "dev": dev_digests(workspace),
         "seed": settings.seed,
     }
+    if engine == "moses":
+        depends_on["mert_script"] = settings.moses.mert_script
     if number:
         previous = iteration(workspace, number - 1)
-        data = {to: synthetic_bitext(workspace, previous, to) for to in settings.languages}
+        data = {to: training_bitext(workspace, previous, to) for to in settings.languages}
         depends_on["extract"] = settings.extract
     else:
         data = dict.fromkeys(settings.languages, lexicon(workspace))
@@ -51,7 +53,7 @@ def iteration(workspace: Workspace, number: int) -> Stage:
         dev = {code: sides[code].codec().encode(text) for code, text in (lines or {}).items()}
         for source, to in settings.directions:
             builder = SystemBuilder(
-                engine=open_engine(workspace, engine),
+                engine=open_engine(workspace, engine, folder),
                 folder=folder / f"{source}-{to}",
                 lm_folder=lms[to].folder,
                 lm_order=settings.lm.order,
@@ -75,24 +77,12 @@ def iteration(workspace: Workspace, number: int) -> Stage:
         publish(workspace, Manifest("phrase-based", list(sides), codecs, engine=engine), folder)
 
     needs = (*data.values(), *lms.values())
-    return Stage(workspace.systems / f"iter{number}", depends_on, needs, build)
-
-
-def synthetic_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
-    """Real text in `to`, with the system's translation of it as the source."""
-    settings, text = workspace.settings, texts(workspace, "pbt")[to]
-    source = next(language for language in settings.languages if language != to)
-
-    def build(folder: Path) -> None:
-        ini = MosesIni.read(system.folder / f"{to}-{source}" / INI_FILE)
-        decoder = open_engine(workspace, system.settings["engine"]).decoder(
-            ini, settings.decode.beam
-        )
-        back_translate(decoder, text.corpus().sample(settings.pbt.sentences, settings.seed), folder)
-
-    depends_on = {"to": to, "sentences": settings.pbt.sentences, "files": text.files}
     return Stage(
-        workspace.stages / f"bitext.{system.name}.{source}-{to}", depends_on, (system,), build
+        workspace.systems / f"iter{number}",
+        depends_on,
+        needs,
+        build,
+        partial(check_engine, workspace, engine),
     )
 
 
@@ -104,7 +94,7 @@ def _language_model(workspace: Workspace, language: str) -> Stage:
     )
 
     def build(folder: Path) -> None:
-        open_engine(workspace, engine).estimate_lm(text.corpus(), settings.order, folder)
+        open_engine(workspace, engine, folder).estimate_lm(text.corpus(), settings.order, folder)
 
     depends_on = {"engine": engine, "lm": settings, "files": text.files}
     return Stage(workspace.stages / f"lm.{language}", depends_on, (text.stage,), build)

@@ -15,8 +15,7 @@ from hybrid_mt.translate.system import System
 
 
 def dev_digests(workspace: Workspace) -> list[str]:
-    dev = workspace.settings.data.dev
-    return workspace.inputs.digests(*(dev[language] for language in sorted(dev)))
+    return workspace.inputs.parallel_digests(workspace.settings.data.dev)
 
 
 def dev_lines(workspace: Workspace) -> dict[str, list[str]] | None:
@@ -33,7 +32,9 @@ def publish(workspace: Workspace, manifest: Manifest, folder: Path) -> None:
     manifest.save(folder)
     if dev := dev_lines(workspace):
         scores = {
-            to: corpus_bleu(System(folder, to, decoding(workspace)).translate(dev[source]), dev[to])
+            to: corpus_bleu(
+                System(folder, to, decoding(workspace, folder)).translate(dev[source]), dev[to]
+            )
             for source, to in workspace.settings.directions
         }
         replace(manifest, dev_bleu=scores).save(folder)

@@ -1,0 +1,1 @@
+"""The phrase-based engine that drives the real Moses and KenLM."""

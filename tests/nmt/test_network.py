@@ -1,0 +1,90 @@
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+
+from hybrid_mt.nmt import objectives, search
+from hybrid_mt.nmt.batches import Pairs, padded
+from hybrid_mt.nmt.layers import dropout
+from hybrid_mt.nmt.model import Transformer
+from hybrid_mt.nmt.settings import ModelSettings, SearchSettings
+from hybrid_mt.nmt.storage import load_network, save_network
+from hybrid_mt.runtime.arrays import Ragged
+from hybrid_mt.text.symbols import END, PAD, START
+
+SOURCE = Ragged.of([[5, 6, 5, 5], [6], [5, 6]])
+TO = np.array([1, 0, 1])
+
+
+@pytest.fixture(params=["pre", "post"])
+def network(request, monkeypatch):
+    """In float32, with two words besides the reserved ids, and at most 7 in a translation."""
+    monkeypatch.setattr("hybrid_mt.nmt.hardware.has_bfloat16", lambda _: False)
+    torch.manual_seed(3)
+    return Transformer(ModelSettings(16, 2, 32, 2, 2, request.param, positions=8), 7).eval()
+
+
+def logits(network, source, to, target):
+    to = torch.as_tensor(to)
+    state = network.start_decoding(padded(source, network.device), 1 - to, to)
+    return network.logits(network.decode(torch.as_tensor(target), state))
+
+
+def test_cached_decoding_equals_one_pass_and_padding_is_ignored(network):
+    target, to = torch.tensor([[START, 5, 6, 6]] * 3), torch.as_tensor(TO)
+    whole = logits(network, SOURCE, TO, target)
+    state = network.start_decoding(padded(SOURCE, network.device), 1 - to, to)
+    stepwise = torch.cat([network.logits(network.decode(column, state)) for column in target.split(1, 1)], 1)
+    assert torch.allclose(whole, stepwise, atol=1e-5)
+    assert torch.allclose(whole[1:2], logits(network, SOURCE.slice(1, 2), TO[1:2], target[:1]), atol=1e-5)
+    assert not torch.allclose(whole, logits(network, SOURCE, 1 - TO, target), atol=1e-3)
+
+
+def test_a_wide_beam_finds_the_best_translation(network, monkeypatch):
+    def score(row, words):
+        found = logits(network, SOURCE.slice(row, row + 1), TO[row : row + 1], [[START, *words]])[0]
+        allowed = torch.full_like(found, -torch.inf)
+        allowed[:, [5, 6]], allowed[1:, END] = 0, 0
+        return (found + allowed).log_softmax(1)[range(len(words) + 1), [*words, END]].mean()
+
+    everything = [list(words) for n in range(1, 8) for words in product((5, 6), repeat=n)]
+    with torch.no_grad():
+        best = [max(everything, key=lambda words: score(row, words)) for row in range(3)]
+    assert list(search.translate(network, SOURCE, TO, SearchSettings(beam=300)).lists()) == best
+
+
+def test_greedy_search_takes_the_likeliest_word_each_time(network):
+    for row, words in enumerate(search.translate(network, SOURCE, TO).lists()):
+        found = logits(network, SOURCE.slice(row, row + 1), TO[row : row + 1], [[START, *words]])[0]
+        assert (5 + found[:-1, 5:].argmax(1)).tolist() == words
+        assert len(words) == 7 or found[-1, END] > found[-1, 5:].max()
+
+
+def test_the_loss_and_its_gradient_are_torchs_cross_entropy(network):
+    target = Ragged.of([[6, 6], [5], [5, 6, 5]])
+    wanted = padded(target, network.device)
+    shifted = torch.cat([torch.full((3, 1), START), wanted[:, :-1]], 1)
+    expected = torch.nn.functional.cross_entropy(
+        logits(network, SOURCE, TO, shifted).transpose(1, 2), wanted, ignore_index=PAD, label_smoothing=0.1
+    )
+    loss = objectives.translation_loss(network, Pairs(SOURCE, target, 1 - TO, TO), 0.1)
+    assert loss.item() == pytest.approx(expected.item(), abs=1e-5)
+    gradients = (torch.autograd.grad(x, list(network.parameters())) for x in (loss, expected))
+    assert all(torch.allclose(a, b, atol=1e-5) for a, b in zip(*gradients, strict=True))
+
+
+def test_dropout_has_its_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = dropout(torch.ones(301, 333), 0.1, True)
+    assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.005)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.005)
+
+
+def test_a_pretrained_encoder_starts_the_decoder_and_survives_storage(network, tmp_path):
+    network.copy_encoder_to_decoder()
+    save_network(network, tmp_path / "model")
+    loaded = load_network(tmp_path / "model")
+    assert loaded.settings == network.settings
+    for name, value in network.encoder.state_dict().items():
+        assert torch.equal(loaded.decoder.state_dict()[name], value)

@@ -1,0 +1,104 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import corpus, lines_of
+
+from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.files import read_json
+from hybrid_mt.text.casing import Truecaser, count_forms
+from hybrid_mt.text.codec import Codec
+from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.preparation import prepare
+from hybrid_mt.text.reading import read_lines
+from hybrid_mt.text.segments import cut_lines, join_lines
+from hybrid_mt.text.settings import PrepareSettings
+from hybrid_mt.text.subwords import Subwords, learn_subwords
+from hybrid_mt.text.tokens import detokenize, tokenize
+
+
+def share_equal(lines, path):
+    return np.mean([a == b for a, b in zip(lines, read_lines(path), strict=True)])
+
+
+@pytest.mark.parametrize("language", ["de", "cs"])
+def test_tokens_and_case_are_moses(reference, language):
+    folder = reference / "text"
+    tokens = [tokenize(line, language) for line in read_lines(folder / f"raw.{language}")]
+    assert share_equal(lines_of(tokens), folder / f"tokenized.{language}") > 0.98
+    text = Corpus.read(folder / f"tokenized.{language}")
+    # Moses breaks ties between equally frequent forms at random.
+    recased = Truecaser(count_forms(text)).recase(text)
+    assert share_equal(lines_of(recased), folder / f"truecased.{language}") > 0.98
+
+
+@pytest.mark.parametrize(
+    "line", ['Ein Mann (45) sagt: "Ja, gern!"', "Er zahlt 3,50 Euro.", "A | B & C ▁ [x]", "A' - li"]
+)
+def test_text_comes_back_as_typed(line):
+    codec = Codec("cs", Truecaser({"ein": 2, "er": 1}))
+    assert codec.decode(codec.encode([line]))[0].replace(" '", "'") == line
+
+
+@given(st.text())
+def test_tokens_never_hold_moses_syntax(line):
+    tokens = tokenize(line, "de")
+    assert not set("".join(tokens)) & set("|<>[]▁ \t\n\r\0")
+    assert "\n" not in detokenize(tokens, "de")
+
+
+def test_invisible_differences_make_no_difference():
+    clean = "Žena čte noviny v parku."
+    messy = unicodedata.normalize("NFD", " Žena\tčte no\u00adviny v\u00a0parku. ")
+    assert tokenize(messy, "cs") == tokenize(clean, "cs")
+
+
+def test_prepare_drops_and_reports(tmp_path):
+    (tmp_path / "a").write_text("Der Hund und der Ball.\n\nder Hund und der Ball.\n" + "x " * 9)
+    (tmp_path / "b").write_text("Ja\nEin Ball.\n")
+    settings = PrepareSettings(language_filter=False, min_words=2, max_words=8)
+    prepare([tmp_path / "a", tmp_path / "b"], "de", settings, tmp_path)
+    assert lines_of(Corpus.load(tmp_path / "corpus")) == ["der Hund und der Ball .", "Ein Ball ."]
+    report = read_json(tmp_path / "report.json")
+    assert report["dropped"] == {"too long": 1, "too short": 1, "repeated": 1}
+    assert report["file_offsets"] == [0, 1, 2]
+    with pytest.raises(HybridMTError, match="2 too short"):
+        prepare([tmp_path / "b"], "de", PrepareSettings(False, min_words=5), tmp_path)
+
+
+def prepared_report(tmp_path, language, lines):
+    (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
+    prepare([tmp_path / "text"], language, PrepareSettings(deduplicate=False), tmp_path)
+    return read_json(tmp_path / "report.json")
+
+
+def test_the_language_filter_drops_foreign_lines(sample, tmp_path):
+    german = list(read_lines(sample["mono"][0]))[:300]
+    english = ["The weather was much better than anyone had expected that morning."] * 40
+    assert prepared_report(tmp_path, "de", german + english)["dropped"] == {"in another language (en)": 40}
+
+
+@pytest.mark.parametrize("code", ["hsb", "sk", "pl"])
+def test_a_language_that_the_detector_mistakes_survives(sample, tmp_path, code):
+    assert prepared_report(tmp_path, code, list(read_lines(sample["mono"][1]))[:300])["dropped"] == {}
+
+
+def test_a_close_variety_survives(sample, tmp_path):
+    slovak = ["Deti sa hrajú v záhrade a ich rodičia sú ešte stále v práci."] * 30
+    czech = list(read_lines(sample["mono"][1]))[:300]
+    assert prepared_report(tmp_path, "cs", czech + slovak)["dropped"] == {}
+
+
+def test_subwords_can_spell_anything(tmp_path):
+    learn_subwords([corpus("der Hund &quot;"), corpus("ten pes")], 10_000, tmp_path / "model")
+    subwords, lines = Subwords(tmp_path / "model"), ["der pes &quot; 🙂 日本 @@", ""]
+    assert lines_of(subwords.decode(subwords.encode(corpus(*lines)))) == lines
+
+
+def test_long_lines_are_cut_at_sentences_then_commas_and_lose_nothing():
+    lines = corpus("a b . c am 3 . Mai", "", "a b , c d e f g h i")
+    pieces, first = cut_lines(lines, np.ones(len(lines.words), int), limit=5)
+    assert lines_of(pieces) == ["a b .", "c am 3 . Mai", "a b ,", "c d e f g", "h i"]
+    assert list(join_lines(pieces, first)) == list(lines)
