@@ -46,7 +46,9 @@ def new_workspace():
     def make(folder, *overrides, dev=True, recipe="demo"):
         files = write_sample(folder / "data")
         parallel = (files["dev"], files["test"]) if dev else (None, None)
-        return create_workspace(folder, ["de", "cs"], files["mono"], *parallel, recipe, [*QUICK, *overrides])
+        return create_workspace(
+            folder, ["de", "cs"], files["mono"], *parallel, recipe, [*QUICK, *overrides]
+        )
 
     return make
 
@@ -62,4 +64,4 @@ def trained(new_workspace, tmp_path_factory):
 @pytest.fixture
 def copy(trained, tmp_path):
     """The same, moved to an awkward path and free to change."""
-    return Path(shutil.copytree(trained, tmp_path / "mé \"work's\" $pace"))
+    return Path(shutil.copytree(trained, tmp_path / 'mé "work\'s" $pace'))

@@ -23,6 +23,7 @@ from hybrid_mt.text.corpus import Corpus, add_words, vocabulary_of
 
 T = TypeVar("T")
 MAX_WORDS = 1000
+_ROUNDS_OF_EARLIER_MODELS = 2
 _FERTILITY_PRIOR = 10.0  # as many observations of all words' fertilities
 _FIRST_FERTILITIES = np.array([0.15, 0.7, 0.1, 0.03, 0.01, 0.005, 0.003, 0.002])
 
@@ -49,10 +50,7 @@ class Aligner:
     def train(self) -> list[Array]:
         """Returns each round's log likelihood in both directions."""
         settings, last = self.model.settings, _number(self.model.settings.model)
-        schedule = [
-            *range(last),
-            *[last] * settings.iterations,
-        ]
+        schedule = sorted([*range(last)] * _ROUNDS_OF_EARLIER_MODELS) + [last] * settings.iterations
         likelihoods = []
         with progress("aligning", len(schedule)) as advance:
             for model in schedule:

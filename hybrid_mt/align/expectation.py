@@ -42,7 +42,7 @@ class Counts(NamedTuple):
     def zeros(cls, parameters: Parameters) -> "Counts":
         p = parameters
         shapes = p.translation.shape, p.from_null.shape, (2, 2, JUMPS), p.fertility.shape
-        return cls(*(np.zeros(shape, np.int64) for shape in shapes), np.zeros(2))
+        return cls._make([*(np.zeros(shape, np.int64) for shape in shapes), np.zeros(2)])
 
 
 @kernel

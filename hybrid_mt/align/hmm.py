@@ -110,7 +110,7 @@ def viterbi(emission: Array, jumps: Array, null: float) -> Array:
                 score = previous[place] + table[place, i] + emitted
                 if score > best[i + 1]:
                     best[i + 1], came_from[j, i + 1] = score, place
-    links, place = np.full(words, given), best.argmax()
+    links, place = np.full(words, given), int(best.argmax())
     for j in range(words - 1, -1, -1):
         if came_from[j, place] >= 0:
             links[j], place = place - 1, came_from[j, place]

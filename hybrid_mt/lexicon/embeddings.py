@@ -32,9 +32,9 @@ class Embeddings:
 
 
 def train_embeddings(
-    corpus: Corpus, settings: EmbeddingSettings, scratch: Path, seed: int, threads: int = 0
+    corpus: Corpus, settings: EmbeddingSettings, scratch: Path, threads: int = 0
 ) -> Embeddings:
-    """Skip-gram vectors. fastText repeats its result only on one thread."""
+    """Skip-gram vectors. fastText takes no seed, and repeats its result only on one thread."""
     import fasttext
 
     counts = corpus.counts()
@@ -51,7 +51,6 @@ def train_embeddings(
         minCount=min_count,
         bucket=settings.buckets,
         thread=cores(threads),
-        seed=seed,
         verbose=0,
     )
     text.unlink()

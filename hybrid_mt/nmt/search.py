@@ -102,7 +102,7 @@ def _beam(
         end_scores = totals[:, :, END].clone()
         totals[:, :, END] = -torch.inf
         first_of_row = torch.arange(len(rows), device=device) * scores.shape[1]
-        scores, choice = totals.flatten(1).topk(beam)
+        scores, choice = totals.flatten(1).topk(min(beam, totals[0].numel()))
 
         at_limit = limits[rows] == step
         ends = (end_scores >= scores[:, -1:]) | at_limit[:, None]

@@ -58,8 +58,10 @@ def _wmt19(address: str, folder: Path, years: Iterable[int]) -> list[str]:
         path = _fetch(f"{address}/{archive}", folder / "archives")
         for name, member in members.items():
             text = _member(path, member)
-            segments = findall(r"<seg[^>]*>(.*)</seg>", text) if member.endswith(".sgm") else None
-            _write_lines(folder / name, map(unescape, segments) if segments else text.splitlines())
+            if member.endswith(".sgm"):
+                _write_lines(folder / name, map(unescape, findall(r"<seg[^>]*>(.*)</seg>", text)))
+            else:
+                write_text(folder / name, text)
     for year in years:
         for code in _LANGUAGES:
             _fetch(f"{address}/news-crawl/{code}/news.{year}.{code}.shuffled.deduped.gz", folder)

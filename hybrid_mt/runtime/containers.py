@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from docker.client import DockerClient
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.types import DeviceRequest, Mount
 
-import docker
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.runners import Poll, Runner
 
@@ -22,7 +22,7 @@ _PRINT_MISSING = 'for program; do command -v "$program" >/dev/null || echo "$pro
 def connect() -> Any:
     """A client for the daemon that DOCKER_HOST names, or else the default one."""
     try:
-        client = docker.from_env(timeout=600)
+        client = DockerClient.from_env(timeout=600)
         client.ping()
     except (DockerException, OSError):
         where = os.environ.get("DOCKER_HOST") or "its default address"

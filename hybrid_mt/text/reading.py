@@ -1,9 +1,7 @@
 """Lines from users' files, which may be compressed. Only a line feed ends a line."""
 
 import codecs
-import lzma
 import sys
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +31,15 @@ def place(path: Path, line: int) -> str:
 def read_blocks(path: Path, size: int = BLOCK_BYTES, eager: bool = False) -> Iterator[Block]:
     """Blocks of about `size` bytes; with `eager`, whatever a pipe holds, without waiting."""
     line = 1
+    for data in _whole_lines(path, size, eager):
+        # Files joined with `cat` have a byte-order mark wherever one of them began.
+        data = data.replace(codecs.BOM_UTF8, b"")
+        _check_utf8(data, path, line)
+        yield Block(data, line)
+        line += data.count(b"\n")
+
+
+def _whole_lines(path: Path, size: int, eager: bool) -> Iterator[bytes]:
     try:
         source = sys.stdin.buffer if path == STANDARD_INPUT else path
         with xopen(source, "rb", threads=0) as file:
@@ -40,14 +47,10 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES, eager: bool = False) -> Ite
             while data := read(size):
                 if not data.endswith(b"\n"):
                     data += file.readline().removesuffix(b"\n") + b"\n"
-                # Files joined with `cat` have a byte-order mark wherever one of them began.
-                data = data.replace(codecs.BOM_UTF8, b"")
-                _check_utf8(data, path, line)
-                yield Block(data, line)
-                line += data.count(b"\n")
+                yield data
     except FileNotFoundError:
         raise HybridMTError(f"{path} does not exist.") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except Exception as error:  # each of xopen's decompressors has an error class of its own
         reason = getattr(error, "strerror", None) or error
         raise HybridMTError(f"{path} cannot be read: {reason}.") from None
 

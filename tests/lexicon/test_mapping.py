@@ -20,7 +20,9 @@ BRIEF = MappingSettings(epochs=1, epoch_size=320, hidden=16, restarts=1)
 def rotated(source, noise, shared=0):
     """A rotated and noised copy, in which only the first `shared` words keep their spelling."""
     random, size = np.random.default_rng(1), source.vectors.shape[1]
-    moved = source.vectors + noise * source.vectors.std(axis=0) * random.normal(size=source.vectors.shape)
+    moved = source.vectors + noise * source.vectors.std(axis=0) * random.normal(
+        size=source.vectors.shape
+    )
     vectors = moved @ special_ortho_group.rvs(size, random_state=random)
     words = [word + "'" * (rank >= shared) for rank, word in enumerate(source.words)]
     return Embeddings(words, vectors.astype(np.float32))
@@ -38,7 +40,7 @@ def random_vectors(seed, words=1000):
 
 def test_refinement_grows_a_few_identical_words_into_the_whole_mapping():
     source = random_vectors(0)
-    target = rotated(source, noise=0.3, shared=22)
+    target = rotated(source, noise=0.3, shared=16)
     pairs = identical_pairs(source, target)
     unrefined = find_mapping(source, target, pairs, MappingSettings(refinements=0), 10, 1)
     refined = find_mapping(source, target, pairs, MappingSettings(), 10, 1)
@@ -59,9 +61,14 @@ def test_the_one_score_is_the_cosine_above_zero():
 
 
 def test_a_tiny_vocabulary_works(tmp_path):
-    sides = [train_embeddings(corpus(text).by_frequency(), SMALL, tmp_path, 1) for text in ("a b a c", "x y")]
+    sides = [
+        train_embeddings(corpus(text).by_frequency(), SMALL, tmp_path)
+        for text in ("a b a c", "x y")
+    ]
     mapped = find_mapping(*sides, None, BRIEF, 10, 1)
-    assert sorted(cosine_lexicons(mapped.source, mapped.target, LexiconSettings())[0].entries()["c"]) == ["x", "y"]
+    assert sorted(
+        cosine_lexicons(mapped.source, mapped.target, LexiconSettings())[0].entries()["c"]
+    ) == ["x", "y"]
 
 
 @pytest.mark.parametrize("header", ["3 2\n", ""])
@@ -78,7 +85,9 @@ def test_a_broken_vec_file_is_named(tmp_path):
 
 
 def test_bin_files(sample, tmp_path):
-    model = fasttext.train_unsupervised(str(sample["mono"][0]), dim=10, bucket=100, epoch=1, thread=1, verbose=0)
+    model = fasttext.train_unsupervised(
+        str(sample["mono"][0]), dim=10, bucket=100, epoch=1, thread=1, verbose=0
+    )
     model.save_model(str(tmp_path / "a.bin"))
     found = read_embeddings(tmp_path / "a.bin", corpus("Hund Hundchen"), SMALL)
     assert found.vectors.tolist() == [model[word].tolist() for word in ("Hund", "Hundchen")]
@@ -88,7 +97,7 @@ def test_bin_files(sample, tmp_path):
 def test_adversarial_training_finds_a_rotation_of_real_vectors(test_data, tmp_path):
     with lzma.open(test_data / "data/mixed/mono.de.xz", "rt", encoding="utf-8") as file:
         text = Corpus.of(line.lower().split() for line in islice(file, 150_000)).by_frequency()
-    source = train_embeddings(text, EmbeddingSettings(dimensions=50, words=8000), tmp_path, 1)
+    source = train_embeddings(text, EmbeddingSettings(dimensions=50, words=8000), tmp_path)
     settings = MappingSettings(epoch_size=64_000, hidden=256)
     mapped = find_mapping(source, rotated(source, noise=0.1), None, settings, 10, 1)
     assert share_found(mapped) > 0.9

@@ -19,7 +19,8 @@ def entries(lines):
 
 
 @pytest.mark.parametrize(
-    ("text", "order", "arpa"), [("corpus.cs", 5, "order5.arpa.gz"), ("tiny.cs", 3, "tiny.order3.arpa")]
+    ("text", "order", "arpa"),
+    [("corpus.cs", 5, "order5.arpa.gz"), ("tiny.cs", 3, "tiny.order3.arpa")],
 )
 def test_estimates_are_lmplzs(reference, text, order, arpa):
     ours = entries(hybrid_mt("lm", "--order", order, reference / "lm" / text).stdout.splitlines())
@@ -37,7 +38,10 @@ def test_kenlm_scores_sentences_as_we_do(sample, tmp_path, order):
     oracle = kenlm.Model(str(tmp_path / "arpa"))
     expected = [math.log(10) * oracle.score(" ".join(sentence)) for sentence in text]
     LanguageModel.of(ngrams).save(tmp_path / "mapped")
-    for model in LanguageModel.load(tmp_path / "mapped"), LanguageModel.of(read_arpa(tmp_path / "arpa")):
+    for model in (
+        LanguageModel.load(tmp_path / "mapped"),
+        LanguageModel.of(read_arpa(tmp_path / "arpa")),
+    ):
         assert model.score(text) == pytest.approx(expected, abs=1e-3)
 
 
@@ -57,7 +61,9 @@ def test_reserved_words_are_refused():
         estimate(corpus("a", "b <s>"), 2)
 
 
-ARPA = "\\data\\\nngram 1=2\nngram 2=1\n\\1-grams:\n-1\ta\t-1\n-1\tb\n\\2-grams:\n-1\ta b\n\\end\\\n"
+ARPA = (
+    "\\data\\\nngram 1=2\nngram 2=1\n\\1-grams:\n-1\ta\t-1\n-1\tb\n\\2-grams:\n-1\ta b\n\\end\\\n"
+)
 
 
 @pytest.mark.parametrize(

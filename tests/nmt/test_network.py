@@ -35,9 +35,13 @@ def test_cached_decoding_equals_one_pass_and_padding_is_ignored(network):
     target, to = torch.tensor([[START, 5, 6, 6]] * 3), torch.as_tensor(TO)
     whole = logits(network, SOURCE, TO, target)
     state = network.start_decoding(padded(SOURCE, network.device), 1 - to, to)
-    stepwise = torch.cat([network.logits(network.decode(column, state)) for column in target.split(1, 1)], 1)
+    stepwise = torch.cat(
+        [network.logits(network.decode(column, state)) for column in target.split(1, 1)], 1
+    )
     assert torch.allclose(whole, stepwise, atol=1e-5)
-    assert torch.allclose(whole[1:2], logits(network, SOURCE.slice(1, 2), TO[1:2], target[:1]), atol=1e-5)
+    assert torch.allclose(
+        whole[1:2], logits(network, SOURCE.slice(1, 2), TO[1:2], target[:1]), atol=1e-5
+    )
     assert not torch.allclose(whole, logits(network, SOURCE, 1 - TO, target), atol=1e-3)
 
 
@@ -66,7 +70,10 @@ def test_the_loss_and_its_gradient_are_torchs_cross_entropy(network):
     wanted = padded(target, network.device)
     shifted = torch.cat([torch.full((3, 1), START), wanted[:, :-1]], 1)
     expected = torch.nn.functional.cross_entropy(
-        logits(network, SOURCE, TO, shifted).transpose(1, 2), wanted, ignore_index=PAD, label_smoothing=0.1
+        logits(network, SOURCE, TO, shifted).transpose(1, 2),
+        wanted,
+        ignore_index=PAD,
+        label_smoothing=0.1,
     )
     loss = objectives.translation_loss(network, Pairs(SOURCE, target, 1 - TO, TO), 0.1)
     assert loss.item() == pytest.approx(expected.item(), abs=1e-5)

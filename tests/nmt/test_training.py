@@ -30,13 +30,31 @@ COUNTING = Ragged.of([list(range(100, 120))] * 3000)
 
 def random_text(seed, sentences=60, vocabulary=30):
     random = np.random.default_rng(seed)
-    return Ragged.of([random.integers(RESERVED, vocabulary, random.integers(1, 9)) for _ in range(sentences)])
+    return Ragged.of(
+        [random.integers(RESERVED, vocabulary, random.integers(1, 9)) for _ in range(sentences)]
+    )
 
 
 def small_job(training=None, bitext=True):
     texts = [random_text(0), random_text(1)]
-    training = training or NMTSettings(updates=12, validate_every=4, warmup=2, accumulate=2, batch_tokens=60, generate_every=3, temperature=0.5)
-    return Job(ModelSettings(16, 2, 32, 1, 1), 30, training, 1, texts, {1: tuple(texts)} if bitext else {}, True)
+    training = training or NMTSettings(
+        updates=12,
+        validate_every=4,
+        warmup=2,
+        accumulate=2,
+        batch_tokens=60,
+        generate_every=3,
+        temperature=0.5,
+    )
+    return Job(
+        ModelSettings(16, 2, 32, 1, 1),
+        30,
+        training,
+        1,
+        texts,
+        {1: tuple(texts)} if bitext else {},
+        True,
+    )
 
 
 def test_masking_rates():
@@ -93,7 +111,10 @@ def test_the_best_checkpoint_is_kept(tmp_path):
 
 
 def test_copy_rate():
-    assert copy_rate(Corpus.of([["der", "Hund", "7", "."]]), Corpus.of([["ten", "Hund", "7", "."]])) == 0.5
+    assert (
+        copy_rate(Corpus.of([["der", "Hund", "7", "."]]), Corpus.of([["ten", "Hund", "7", "."]]))
+        == 0.5
+    )
 
 
 def final_weights(train, job, folder, interrupt_at=None):
@@ -126,7 +147,7 @@ def test_divergence_stops_training(tmp_path):
 
 def test_what_the_fairseq_plugin_imports_needs_only_torch_and_numpy():
     script = (
-        "import sys, torch, numpy; before = set(sys.modules)\n"
+        "import sys, torch, numpy.random; before = set(sys.modules)\n"
         "import hybrid_mt.nmt.exchange, hybrid_mt.nmt.curriculum, hybrid_mt.nmt.hardware\n"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
     )
@@ -138,7 +159,14 @@ def test_what_the_fairseq_plugin_imports_needs_only_torch_and_numpy():
 @pytest.mark.parametrize(
     "training",
     [
-        NMTSettings(updates=10, validate_every=4, warmup=2, accumulate=2, batch_tokens=60, bitext_share=((0, 1),)),
+        NMTSettings(
+            updates=10,
+            validate_every=4,
+            warmup=2,
+            accumulate=2,
+            batch_tokens=60,
+            bitext_share=((0, 1),),
+        ),
         PretrainSettings(updates=10, validate_every=4, warmup=2, streams=4, stream_tokens=16),
     ],
 )
@@ -158,7 +186,9 @@ def test_the_full_size_network_takes_real_steps(tmp_path):
     texts = [random_text(seed, 400, 32_000) for seed in (0, 1)]
     losses, network = [], None
     for settings in (paper.pretrain, paper.nmt):
-        job = Job(paper.model, 32_000, replace(settings, updates=2, accumulate=1), 1, texts, {}, True)
+        job = Job(
+            paper.model, 32_000, replace(settings, updates=2, accumulate=1), 1, texts, {}, True
+        )
         network = network or job.network()
         before = network.words.weight.clone()
         torch_trainer.train(job, network, tmp_path, lambda _, loss, __: losses.append(loss))

@@ -27,11 +27,20 @@ def random_model(folder, seed, order=3, limit=3):
 
     with (folder / "lm").open("wb") as file:
         write_arpa(estimate(corpus(*(words("uvwxyz", 6) for _ in range(30))), order), file)
-    sources = [*"abcd", *(" ".join(pair) for pair in product("abcd", repeat=2) if draw.random() < 0.4)]
-    table = {s: {words("uvwxyz", 2): round(draw.uniform(0.05, 1), 2) for _ in range(2)} for s in sources}
-    (folder / "table").write_text("".join(f"{s} ||| {t} ||| {p} ||| 0-0\n" for s in table for t, p in table[s].items()))
+    sources = [
+        *"abcd",
+        *(" ".join(pair) for pair in product("abcd", repeat=2) if draw.random() < 0.4),
+    ]
+    table = {
+        s: {words("uvwxyz", 2): round(draw.uniform(0.05, 1), 2) for _ in range(2)} for s in sources
+    }
+    (folder / "table").write_text(
+        "".join(f"{s} ||| {t} ||| {p} ||| 0-0\n" for s in table for t, p in table[s].items())
+    )
     values = {"table": "table", "lm": "lm", "scores": 1, "score_weights": 0.2, "table_limit": 20}
-    ini = MosesIni.render("phrase-based.ini", folder / "moses.ini", order=order, distortion_limit=limit, **values)
+    ini = MosesIni.render(
+        "phrase-based.ini", folder / "moses.ini", order=order, distortion_limit=limit, **values
+    )
     return ini.with_weights(np.array([0.05, 0.5, -1, 0.2, 0.2])), table
 
 
@@ -45,7 +54,9 @@ def brute_force(source, table, lm, limit):
             best[" ".join(output)] = max(total, best.get(" ".join(output), -math.inf))
         for start, length in product(left, (1, 2)):
             span = set(range(start, start + length))
-            reachable = abs(start - end) <= limit and (start == min(left) or start + length - min(left) <= limit)
+            reachable = abs(start - end) <= limit and (
+                start == min(left) or start + length - min(left) <= limit
+            )
             if span <= left and reachable:
                 for target, p in table.get(" ".join(source[start : start + length]), {}).items():
                     gain = 0.2 * math.log(p) + 0.2 - 0.05 * abs(start - end)
@@ -55,7 +66,9 @@ def brute_force(source, table, lm, limit):
     return sorted(best.values(), reverse=True)
 
 
-@pytest.mark.parametrize(("seed", "order", "limit"), [(0, 2, 6), (1, 3, 3), (2, 3, 2), (3, 2, 0), (4, 3, 4)])
+@pytest.mark.parametrize(
+    ("seed", "order", "limit"), [(0, 2, 6), (1, 3, 3), (2, 3, 2), (3, 2, 0), (4, 3, 4)]
+)
 def test_searches_against_brute_force(tmp_path, seed, order, limit):
     ini, table = random_model(tmp_path, seed, order, limit)
     draw, lm = random.Random(seed), kenlm.Model(str(tmp_path / "lm"))
@@ -98,17 +111,29 @@ def test_features_and_scores_are_moses(reference, tmp_path):
     folder = reference / "decode"
     ini, source = MosesIni.read(folder / "moses.ini"), folder / "input.de"
     theirs = Translations.read_n_best(folder / "nbest.txt.gz", ini, 300)
-    (tmp_path / "ours").write_text(hybrid_mt("decode", "-f", ini.path, "--n-best", 10, source).stdout, "utf-8")
-    ours = Translations.read_n_best(tmp_path / "ours", ini, 300)
+
+    def decoded(*options):
+        written = hybrid_mt("decode", "-f", ini.path, "--n-best", 10, *options, source).stdout
+        (tmp_path / "ours").write_text(written, "utf-8")
+        return Translations.read_n_best(tmp_path / "ours", ini, 300)
+
+    ours = decoded()
     assert np.mean(ours.scores[ours.first[:-1]] >= theirs.scores[theirs.first[:-1]] - 2e-3) >= 0.99
 
     def by_derivation(found):
         # With the same words and links, the same number of phrases and jumps settles the rest.
         phrases_and_jumps = map(tuple, found.features[:, [0, 3]])
-        keys = zip(found.sentence, lines_of(found.text), map(str, map(sorted, found.links.lists())), phrases_and_jumps, strict=True)
+        keys = zip(
+            found.sentence,
+            lines_of(found.text),
+            map(str, map(sorted, found.links.lists())),
+            phrases_and_jumps,
+            strict=True,
+        )
         return dict(zip(keys, np.column_stack([found.features, found.scores]), strict=True))
 
-    ours, theirs = by_derivation(ours), by_derivation(theirs)
+    # A wide beam, so that both find each translation's best derivation.
+    ours, theirs = by_derivation(decoded("--beam", 10_000)), by_derivation(theirs)
     shared = ours.keys() & theirs.keys()
     assert len(shared) > 0.95 * len(theirs)
     assert np.mean([np.allclose(ours[key], theirs[key], atol=2e-3) for key in shared]) == 1
@@ -134,7 +159,10 @@ def test_unknown_words_pass_through_in_long_sentences_on_any_number_of_threads(t
 )
 def test_limits_are_refused(tmp_path, options, order, words, message):
     ini, _ = random_model(tmp_path, 0, order)
-    assert message in hybrid_mt("decode", "-f", ini.path, *options, stdin="a " * words, succeeds=False).stderr
+    assert (
+        message
+        in hybrid_mt("decode", "-f", ini.path, *options, stdin="a " * words, succeeds=False).stderr
+    )
 
 
 @pytest.mark.parametrize(

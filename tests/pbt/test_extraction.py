@@ -39,7 +39,9 @@ def consistent_pairs(source, target, aligned, limit):
 
 
 def test_the_table_is_moses(reference):
-    files = [reference / "extract" / name for name in ("bitext.de", "bitext.cs", "symmetrized.align")]
+    files = [
+        reference / "extract" / name for name in ("bitext.de", "bitext.cs", "symmetrized.align")
+    ]
     ours = entries(hybrid_mt("extract", *files, "--smoothing", "none").stdout.splitlines())
     theirs = entries(read_lines(reference / "extract/phrase-table.gz"))
     assert ours.keys() == theirs.keys()
@@ -53,7 +55,10 @@ def test_the_table_is_moses(reference):
         assert np.abs(ours[pair] / scores - 1)[compared].max() < 1e-3, pair
 
 
-@given(st.sets(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1, max_size=4), st.integers(5, 6))
+@given(
+    st.sets(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1, max_size=4),
+    st.integers(5, 6),
+)
 def test_pairs_are_the_consistent_ones(aligned, limit):
     bitext = Bitext(corpus("", "a b c d e"), corpus("q", "w x y z"), links([], list(aligned)))
     found = entries(text_of(extract_table(bitext, ExtractSettings(limit, "none"))).splitlines())
@@ -61,7 +66,8 @@ def test_pairs_are_the_consistent_ones(aligned, limit):
 
 
 @pytest.mark.parametrize(
-    ("smoothing", "expected"), [("none", 1 / 3), ("good-turing", 2 * 1.1 / 3.1 / 3), ("kneser-ney", 0.7 / 3)]
+    ("smoothing", "expected"),
+    [("none", 1 / 3), ("good-turing", 2 * 1.1 / 3.1 / 3), ("kneser-ney", 0.7 / 3)],
 )
 def test_smoothing(smoothing, expected):
     bitext = Bitext(corpus(*"aaabc"), corpus(*"xxyzw"), links(*[[(0, 0)]] * 5))
@@ -75,15 +81,24 @@ def test_a_link_outside_its_sentence_is_refused():
 
 
 def test_tables_are_read_in_any_order_and_without_links(tmp_path):
-    (tmp_path / "t").write_text("a ||| x ||| 0.5\nb c ||| y ||| 1e-7 ||| 1-0 ||| 1 1 1\n\na ||| z w ||| .25\n")
+    (tmp_path / "t").write_text(
+        "a ||| x ||| 0.5\nb c ||| y ||| 1e-7 ||| 1-0 ||| 1 1 1\n\na ||| z w ||| .25\n"
+    )
     table = read_table(tmp_path / "t", 1)
     assert lines_of(table.source) == ["a", "b c"]
-    assert text_of(table) == "a ||| x ||| 0.5 ||| \na ||| z w ||| 0.25 ||| \nb c ||| y ||| 1e-07 ||| 1-0\n"
+    assert (
+        text_of(table)
+        == "a ||| x ||| 0.5 ||| \na ||| z w ||| 0.25 ||| \nb c ||| y ||| 1e-07 ||| 1-0\n"
+    )
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("a ||| x", "with 1 scores"), ("a ||| x ||| p", "not a number"), ("a ||| x ||| 1 ||| 0", "not a link")],
+    [
+        ("a ||| x", "with 1 scores"),
+        ("a ||| x ||| p", "not a number"),
+        ("a ||| x ||| 1 ||| 0", "not a link"),
+    ],
 )
 def test_a_broken_table_is_named_with_its_line(tmp_path, line, message):
     (tmp_path / "t").write_text(f"a ||| x ||| 1\n{line}\n")

@@ -14,7 +14,9 @@ SENTENCES, CANDIDATES = 6, 8
 def random_pool(seed):
     random = np.random.default_rng(seed)
     size = SENTENCES * CANDIDATES
-    text = [" ".join(random.choice(list("abc"), random.integers(4, 9))) for _ in range(size + SENTENCES)]
+    text = [
+        " ".join(random.choice(list("abc"), random.integers(4, 9))) for _ in range(size + SENTENCES)
+    ]
     # Whole numbers give parallel lines, as penalties do.
     features = np.column_stack([random.normal(size=(size, 2)), random.integers(-2, 2, size)])
     first = np.arange(SENTENCES + 1) * CANDIDATES

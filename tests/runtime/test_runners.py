@@ -45,13 +45,17 @@ def runner(request, root):
 
 
 def test_a_script_that_pastes_paths_into_a_shell_line_works(runner, root):
-    runner.run("sh", ["sh", "-c", 'eval "echo $X > $0"', root / "out"], root, root / "log", {"X": "hi"})
+    runner.run(
+        "sh", ["sh", "-c", 'eval "echo $X > $0"', root / "out"], root, root / "log", {"X": "hi"}
+    )
     assert (root / "out").read_text() == "hi\n"
 
 
 def test_a_failure_gives_the_tool_its_code_its_last_lines_and_the_log(runner, root):
     with pytest.raises(HybridMTError) as error:
-        runner.run("tool", ["sh", "-c", "echo out of luck >&2; exit 3"], root, root / "logs" / "log")
+        runner.run(
+            "tool", ["sh", "-c", "echo out of luck >&2; exit 3"], root, root / "logs" / "log"
+        )
     assert str(error.value).startswith(f"tool failed with exit code 3; its log, {root}/logs/log,")
     assert str(error.value).endswith("\n  out of luck")
 
@@ -86,7 +90,9 @@ def test_a_container_has_the_users_id_no_network_and_only_the_workspace(root, im
         (root / "seen").touch()
 
     script = "id -u > user; ls /sys/class/net > network; until [ -e seen ]; do sleep 0.05; done"
-    ContainerRunner(root, image).run("sh", ["sh", "-c", script], root, root / "log", meanwhile=inspect)
+    ContainerRunner(root, image).run(
+        "sh", ["sh", "-c", script], root, root / "log", meanwhile=inspect
+    )
     assert int((root / "user").read_text()) == os.getuid()
     assert "eth0" not in (root / "network").read_text()
     assert seen[0]["Config"]["User"] == f"{os.getuid()}:{os.getgid()}"

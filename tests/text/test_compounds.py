@@ -12,6 +12,7 @@ TEXT = corpus(
     *["die Arbeit , der Platz , der Markt , der Garten , die Kinder , der Größe , die Tür"] * 6,
     "Arbeitsplatz und Arbeitsmarkt und Kindergarten und Gartentür",
     "wenn Kinder Platz brauchen",
+    "Gartenplatz und Marktgarten",
 ).by_frequency()
 
 

@@ -23,7 +23,7 @@ CLEAN = "žena čte\n\nein Mann\n".encode()
         ("bom", b"\xef\xbb\xbf" + CLEAN),
         ("crlf", CLEAN.replace(b"\n", b"\r\n")),
         ("unfinished", CLEAN[:-1]),
-        ("a.gz", gzip.compress(CLEAN)),
+        ("a.gz", gzip.compress(CLEAN, mtime=0)),
         ("a.xz", lzma.compress(CLEAN)),
         ("a.bz2", bz2.compress(CLEAN)),
     ],
@@ -45,8 +45,8 @@ def test_only_a_line_feed_ends_a_line(tmp_path):
     [
         ("a", "ok\nžena\n".encode("cp1250"), "line 2: this is not UTF-8"),
         ("a", "ok\n".encode("utf-16-le"), "line 1: this is not UTF-8"),
-        ("a.gz", gzip.compress(CLEAN)[:-9], "cannot be read"),
-        ("a.gz", gzip.compress(CLEAN)[:10] + b"\xff" * 40, "cannot be read"),
+        ("a.gz", gzip.compress(CLEAN, mtime=0)[:-9], "cannot be read"),
+        ("a.gz", gzip.compress(CLEAN, mtime=0)[:10] + b"\xff" * 40, "cannot be read"),
         ("a.xz", CLEAN, "cannot be read"),
     ],
 )

@@ -6,6 +6,8 @@ of arcs must be a flow from the start to the end that covers every word once. Lo
 part of the tour, and tours that break the distortion limit, are cut off when a solution has them.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
@@ -37,7 +39,10 @@ def exact_search(scorer: Scorer, spans: Array) -> Array:
     constraints = [_flow(arcs), _coverage(arcs, len(spans))]
     while True:
         solution = milp(
-            -arcs["gain"], constraints=constraints, integrality=1, bounds=Bounds(0, 1),
+            -arcs["gain"],
+            constraints=constraints,
+            integrality=1,
+            bounds=Bounds(0, 1),
             options={"mip_rel_gap": 0, "presolve": False},
         )
         if not solution.success:
@@ -63,7 +68,7 @@ def _arcs(scorer: Scorer, spans: Array) -> Array:
 @kernel
 def _explore(scorer: Scorer, spans: Array) -> Array:
     """All arcs that can be reached from the start, as rows with the fields of _ARC."""
-    nodes = [(0, np.int64(start_state(scorer.lm)))]
+    nodes: list[tuple[int, Any]] = [(0, np.int64(start_state(scorer.lm)))]
     number = {nodes[0]: 0}
     rows, tail = [], 0
     while tail < len(nodes):
@@ -100,12 +105,16 @@ def _flow(arcs: Array) -> LinearConstraint:
     inner = np.flatnonzero(arcs["head"] != ABSENT)
     leaving = _incidence(arcs["tail"], np.arange(len(arcs)), shape)
     surplus = np.arange(shape[0]) == 0
-    return LinearConstraint(leaving - _incidence(arcs["head"][inner], inner, shape), surplus, surplus)
+    return LinearConstraint(
+        leaving - _incidence(arcs["head"][inner], inner, shape), surplus, surplus
+    )
 
 
 def _coverage(arcs: Array, words: int) -> LinearConstraint:
     covered = Ragged.ranges(arcs["start"], arcs["end"] - arcs["start"])
-    return LinearConstraint(_incidence(covered.values, covered.row_of_value, (words, len(arcs))), 1, 1)
+    return LinearConstraint(
+        _incidence(covered.values, covered.row_of_value, (words, len(arcs))), 1, 1
+    )
 
 
 def _paths(chosen: Array) -> list[Array]:

@@ -26,7 +26,8 @@ class MosesDecoder:
             source.write_file(scratch / "input")
             self.tools.run(
                 "moses",
-                *("-config", self.tools.runnable(ini, scratch), *self.flags),
+                *("-config", self.tools.runnable(ini, scratch)),
+                *self.flags,
                 *("-input-file", scratch / "input"),
                 *("-n-best-list", scratch / "n-best", n_best, "distinct"),
                 "-print-alignment-info-in-n-best",

@@ -110,13 +110,14 @@ def _vectors(workspace: Workspace, text: Text) -> Stage:
                 workspace.inputs.files(given)[0], text.corpus(), settings.embeddings
             )
         else:
-            vectors = train_embeddings(
-                text.corpus(), settings.embeddings, folder, settings.seed, settings.threads
-            )
+            vectors = train_embeddings(text.corpus(), settings.embeddings, folder, settings.threads)
         vectors.save(folder)
 
-    origin = {"given": workspace.inputs.digests(given)} if given else {"seed": settings.seed}
     whole = text.language in settings.compounds.languages and text.stage is text.prepared
     home = workspace.stages / f"vectors{UNSPLIT if whole else ''}.{text.language}"
-    depends_on = {"embeddings": settings.embeddings, "files": text.files, **origin}
+    depends_on = {
+        "embeddings": settings.embeddings,
+        "files": text.files,
+        "given": workspace.inputs.digests(given or []),
+    }
     return Stage(home, depends_on, (text.stage,), build)
