@@ -131,7 +131,7 @@ def find_links(
     With a threshold, the links whose mean posterior reaches it, as kind 0. Without, each
     direction's best links, with the direction as their kind.
     """
-    links = [(0, 0, 0, 0) for _ in range(0)]
+    links = [(0, 0, 0, 0)]  # Numba cannot make an array of an empty list
     for row in rows:
         (source, target), emission, _ = _sentence(grids, p, row)
         forward, forward_links = _infer(model, p, 0, source, emission[0], counts)
@@ -149,4 +149,4 @@ def find_links(
                 i = best[j] if model >= HMM else posterior[j].argmax()
                 if i < posterior.shape[1] - 1:
                     links.append((0, row, i, j) if d == 0 else (1, row, j, i))
-    return np.array(links).reshape(-1, 4)
+    return np.array(links)[1:]

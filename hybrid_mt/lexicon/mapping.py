@@ -20,7 +20,7 @@ Pairs = list[tuple[str, str]]
 
 LOWEST_SIMILARITY = 1e-4  # Moses takes the logarithm
 _AGREEMENT_WORDS = 2000
-_LEAST_AGREEMENT = 0.3
+_LEAST_AGREEMENT = 0.1  # failed maps have about 0.02, and the poorest useful ones 0.2
 
 
 @dataclass(frozen=True)

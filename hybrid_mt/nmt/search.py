@@ -117,7 +117,7 @@ def _beam(
         if not going.any():
             break
         parents = (first_of_row[:, None] + choice // totals.shape[2])[going].flatten()
-        state.select(parents, same_sources=step > 0 and bool(going.all()))
+        state.select(parents, same_sources=len(parents) == len(tokens) and bool(going.all()))
         tokens = torch.cat([tokens[parents], (choice[going] % totals.shape[2]).view(-1, 1)], dim=1)
         rows, scores = rows[going], scores[going]
     return output

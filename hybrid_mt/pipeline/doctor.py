@@ -37,7 +37,7 @@ def examine(settings: Settings, workspace: Path | None) -> list[Finding]:
 
         def moses() -> str:
             tools = moses_tools(settings, root, root)
-            tools.check()
+            tools.check(settings.moses.mert_script)
             return _where(tools.runner, tools.home, settings)
 
         def fairseq() -> str:

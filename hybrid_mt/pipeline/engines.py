@@ -37,7 +37,8 @@ def open_engine(workspace: Workspace, name: str, folder: Path) -> Engine:
 
 def check_engine(workspace: Workspace, name: str) -> None:
     if name == "moses":
-        moses_tools(workspace.settings, workspace.folder, workspace.folder).check()
+        tools = moses_tools(workspace.settings, workspace.folder, workspace.folder)
+        tools.check(workspace.settings.moses.mert_script)
     elif workspace.settings.extract.reordering:
         raise HybridMTError("The setting extract.reordering needs `--engine moses`.")
 

@@ -33,8 +33,10 @@ class Inputs:
         paths = []
         for name in [names] if isinstance(names, str) else names:
             path = self._folder / Path(name).expanduser()
-            matches = [] if path.exists() else sorted(glob.glob(name, root_dir=self._folder))  # noqa: PTH207
-            paths += [self._folder / match for match in matches] or [path]
+            root = next(folder for folder in path.parents if folder.exists())
+            pattern = str(path.relative_to(root))
+            matches = [] if path.exists() else sorted(glob.glob(pattern, root_dir=root))  # noqa: PTH207
+            paths += [root / match for match in matches] or [path]
         return paths
 
     def mono(self, language: str) -> list[Path]:

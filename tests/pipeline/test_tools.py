@@ -17,7 +17,7 @@ from hybrid_mt.pipeline.status import status
 from hybrid_mt.runtime.files import read_json
 from hybrid_mt.text.reading import read_lines
 
-AWKWARD = "Anna | [x] <s> <unk> & a ||| b"
+AWKWARD = "Zoë | [x] <s> <unk> & a ||| b"
 
 
 def translations(folder, engine, lines):

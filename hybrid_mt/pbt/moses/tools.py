@@ -17,6 +17,7 @@ _BINARIES = (
     "lmplz build_binary moses extract score consolidate lexical-reordering-score extractor mert"
 )
 _SCRIPTS = "train-model.perl", "mert-moses.pl"
+_WANTED_BY_MERT_SCRIPT = "pro", "kbmira", "evaluator"  # it stops without them, used or not
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,13 @@ class Tools:
     home: str  # holds bin/ and scripts/
     folder: Path  # inside the workspace, for logs and temporary files
 
-    def check(self) -> None:
+    def check(self, mert_script: bool) -> None:
         if not re.fullmatch(r"[\w./+-]+", self.home, re.ASCII):
             raise HybridMTError(
                 f"Moses' scripts cannot run from {self.home}; move them to a path of plain letters."
             )
-        needed = ["perl", *map(self.program, [*_BINARIES.split(), *_SCRIPTS])]
+        names = [*_BINARIES.split(), *_SCRIPTS, *(_WANTED_BY_MERT_SCRIPT if mert_script else ())]
+        needed = ["perl", *map(self.program, names)]
         if missing := self.runner.missing(needed):
             raise HybridMTError(f"These parts of Moses are missing: {', '.join(missing)}.")
 
