@@ -29,7 +29,7 @@ FROM base
 # fairseq cannot be imported on Python 3.11. TORCH_BUILD is cpu or cuda.
 ARG TORCH_BUILD=cpu
 COPY --from=downloads /downloads/bin/micromamba /usr/local/bin/
-RUN CONDA_OVERRIDE_CUDA=12.9 micromamba create -y -q -r /opt/mamba -p /opt/python -c conda-forge \
+RUN CONDA_OVERRIDE_CUDA=12.9 micromamba create -y -r /opt/mamba -p /opt/python -c conda-forge \
     python=3.10 pip fairseq "pytorch=*=${TORCH_BUILD}*" \
  && rm -rf /opt/mamba
 ENV PATH=/opt/python/bin:$PATH \

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
-from scipy.special import digamma
 
 from hybrid_mt.align.settings import AlignSettings
 from hybrid_mt.runtime.arrays import Array
@@ -73,6 +72,8 @@ class Estimator:
             given = view.sides[direction]
             totals = np.bincount(given, own)
             if self._settings.sparsity:
+                from scipy.special import digamma  # slow to import
+
                 own, totals = (
                     np.exp(digamma(own + _PRIOR)),
                     np.exp(digamma(totals + _PRIOR * _PRIOR_WORDS)),

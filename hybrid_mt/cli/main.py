@@ -1,5 +1,7 @@
 """The `hybrid-mt` command."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -39,6 +41,10 @@ def _before_command(
 
 
 def main() -> None:
+    # Importing Numba and torch makes a million lasting objects. Searching them for garbage, again
+    # and again and once more at the end, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
