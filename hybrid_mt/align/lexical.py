@@ -1,6 +1,5 @@
 """Word translation probabilities from expected counts, with priors for little text."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from hybrid_mt.runtime.hashing import number_keys, pair_keys
 from hybrid_mt.runtime.parallel import cores, spans, thread_map
 from hybrid_mt.text.corpus import add_words
 from hybrid_mt.text.fields import Vocabulary
+from hybrid_mt.text.spelling import beyond_chance, plain
 
 LOWEST_PROBABILITY = 1e-12
 _PRIOR = 0.01
@@ -43,13 +43,13 @@ class Estimator:
     ) -> None:
         self._settings, self._threads, self._pairs = settings, threads, pairs
         self._views = [_View(slice(None), pairs, [np.ones(1, np.float32)] * 2)]
-        plain = [[_plain(word) for word in side] for side in words]
+        spelled = [[plain(word) for word in side] for side in words]
         self._views += thread_map(
-            lambda n: _prefix_view(plain, frequencies, pairs, n), settings.prefixes, threads
+            lambda n: _prefix_view(spelled, frequencies, pairs, n), settings.prefixes, threads
         )
         self._bonus = np.ones(1, np.float32)
         if settings.spelling:
-            self._bonus = np.exp(settings.spelling * _similarity(plain, pairs, threads))
+            self._bonus = np.exp(settings.spelling * _similarity(spelled, pairs, threads))
 
     def first_guess(self) -> Array:
         return np.repeat(
@@ -83,12 +83,6 @@ class Estimator:
         return np.asarray(np.maximum(total / len(self._views), LOWEST_PROBABILITY) * self._bonus)
 
 
-def _plain(word: str) -> str:
-    """In lower case and without accents."""
-    letters = unicodedata.normalize("NFD", word.casefold())
-    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
-
-
 def _prefix_view(
     words: Sequence[list[str]], frequencies: Sequence[Array], pairs: Array, length: int
 ) -> _View:
@@ -103,7 +97,6 @@ def _prefix_view(
 
 
 def _similarity(words: Sequence[list[str]], pairs: Array, threads: int) -> Array:
-    """From 0, for words no more alike than by chance, to 1 for the same spelling."""
     source, target = (np.array(side, object) for side in words)
     similarity = np.empty(pairs.shape[1], np.float32)
     for start, end in spans(len(similarity), 1 << 20):
@@ -111,4 +104,4 @@ def _similarity(words: Sequence[list[str]], pairs: Array, threads: int) -> Array
         similarity[start:end] = cpdist(
             left, right, scorer=Indel.normalized_similarity, workers=cores(threads)
         )
-    return np.asarray(np.maximum(similarity - _CHANCE_SIMILARITY, 0) / (1 - _CHANCE_SIMILARITY))
+    return beyond_chance(similarity, _CHANCE_SIMILARITY)

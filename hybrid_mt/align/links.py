@@ -46,6 +46,14 @@ class Bitext:
         sides = Corpus.load(folder / "source"), Corpus.load(folder / "target")
         return cls(*sides, Ragged.load(folder, "links"))
 
+    def with_reverse_of(self, other: "Bitext") -> "Bitext":
+        """Followed by a bitext of the other direction, turned around."""
+        return Bitext(
+            Corpus.concatenate([self.source, other.target]),
+            Corpus.concatenate([self.target, other.source]),
+            Ragged.concatenate([self.links, flipped(other.links)]),
+        )
+
     def save(self, folder: Path) -> None:
         self.source.save(folder / "source")
         self.target.save(folder / "target")

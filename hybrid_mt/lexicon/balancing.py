@@ -6,9 +6,8 @@ occurrences (optimal transport, by Sinkhorn's scaling). What is left over has no
 """
 
 import numpy as np
-from scipy import sparse
 
-from hybrid_mt.lexicon.csls import Neighbours
+from hybrid_mt.lexicon.csls import Both, Neighbours, both_ways
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.settings import CooccurrenceSettings
 from hybrid_mt.runtime.arrays import Array, Ragged
@@ -24,7 +23,7 @@ _LEAST_SILENCE = 0.2
 
 def balanced_lexicons(
     corpora: tuple[Corpus, Corpus],
-    neighbours: tuple[Neighbours, Neighbours],
+    neighbours: Both,
     settings: CooccurrenceSettings,
 ) -> tuple[Lexicon, Lexicon]:
     """Both directions' lexicons, scored with p(source | target) and p(target | source)."""
@@ -44,9 +43,7 @@ def balanced_lexicons(
         return np.asarray(scaled * np.sqrt(own[:, None] * other[found.words]))
 
     affinity = affinities(forward, *counts), affinities(backward, *counts[::-1])
-    pairs = _sparse(forward, affinity[0], len(counts[1])).maximum(
-        _sparse(backward, affinity[1], len(counts[0])).T
-    )
+    pairs = both_ways(neighbours, affinity)
     # The pair (s, t) gets silent[0][s] * pairs[s, t] * silent[1][t] occurrences.
     silent = [np.ones(len(counts[0])), np.ones(len(counts[1]))]
     for _ in range(_ROUNDS):
@@ -71,10 +68,3 @@ def balanced_lexicons(
         )
 
     return lexicon(0, 1), lexicon(1, 0)
-
-
-def _sparse(found: Neighbours, values: Array, columns: int) -> sparse.csr_matrix:
-    words = Ragged.of_matrix(found.words)
-    return sparse.csr_matrix(
-        (values.flatten(), words.values.copy(), words.offsets), (words.size, columns)
-    )

@@ -5,13 +5,12 @@ no matches: it compares each word's counts in sorted order. The idea is from Sid
 Higher Dimensions for Unsupervised Word Translation" (2023).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hybrid_mt.lexicon.csls import Neighbours, csls_neighbours, unit_rows
-from hybrid_mt.lexicon.settings import CooccurrenceSettings, LexiconSettings
+from hybrid_mt.lexicon.csls import Both, csls_neighbours, unit_rows
 from hybrid_mt.runtime.arrays import Array, Ragged
 from hybrid_mt.runtime.jit import kernel
 from hybrid_mt.runtime.progress import progress
@@ -24,6 +23,9 @@ _FIRST_FREQUENCY_PENALTY, _FREQUENCY_PENALTY = 0.1, 0.015
 _CLIP_PERCENT = 0.3
 
 
+Bonus = Callable[[int, int], Array]  # for the source words `start` to `end`, by target word
+
+
 @dataclass(frozen=True)
 class _Language:
     """Row and column 0 are the sentence boundary; word i is at i + 1."""
@@ -32,54 +34,63 @@ class _Language:
     log_frequency: Array
 
     @classmethod
-    def count(cls, corpus: Corpus, settings: CooccurrenceSettings) -> "_Language":
-        frequency = np.append(len(corpus), corpus.counts()[: settings.words])
-        words = max(int(np.count_nonzero(frequency[1:] >= settings.min_count)), 1) + 1
-        counts = _count(corpus.rows, words, min(words, settings.anchors), settings.window)
-        log_frequency = np.log(frequency[:words] / len(corpus.rows.values)).astype(np.float32)
+    def count(cls, corpus: Corpus, words: int, contexts: int, window: int) -> "_Language":
+        frequency = np.append(len(corpus), corpus.counts()[:words])
+        counts = _count(corpus.rows, words + 1, min(words + 1, contexts), window)
+        log_frequency = np.log(frequency / len(corpus.rows.values)).astype(np.float32)
         return cls(np.sqrt(counts, out=counts), log_frequency)
 
-    def associations(self, words: int, contexts: int) -> list[Array]:
+    def associations(self, words: int | None, contexts: int | None) -> list[Array]:
         return [_normalize(matrix[:words, :contexts].copy()) for matrix in self.counts]
 
 
-def match_by_cooccurrence(
-    source: Corpus, target: Corpus, settings: CooccurrenceSettings, lexicon: LexiconSettings
-) -> tuple[Neighbours, Neighbours]:
-    """Candidates for the frequent words of two corpora whose words are sorted by frequency."""
-    languages = _Language.count(source, settings), _Language.count(target, settings)
+class Matcher:
+    """Compares the `words[i]` most frequent words of two corpora that are sorted by frequency."""
 
-    def neighbours(rows: list[Array], count: int, weight: float) -> tuple[Neighbours, Neighbours]:
-        x, y = (
-            language.log_frequency[: len(r)] for language, r in zip(languages, rows, strict=True)
-        )
-        return csls_neighbours(
-            rows[0],
-            rows[1],
-            count,
-            lexicon.neighbours,
-            lambda start, end: weight * abs(x[start:end, None] - y),
-        )
-
-    anchors = max(language.counts.shape[2] for language in languages)
-    size = min(_FIRST_WORDS, *(language.counts.shape[2] for language in languages))
-    rows = [
-        _join([np.sort(m, axis=1) for m in side.associations(size, size)]) for side in languages
-    ]
-    best = neighbours(rows, 1, _FIRST_FREQUENCY_PENALTY)
-    schedule = list(_schedule(size, anchors))
-    with progress("matching words", sum(rounds for _, rounds in schedule) + 1) as advance:
-        for size, rounds in schedule:
-            associations = [language.associations(size, size) for language in languages]
-            for _ in range(rounds):
-                best = neighbours(_by_matches(associations, best), 1, _FREQUENCY_PENALTY)
-                advance(1)
-        associations = [
-            language.associations(settings.words + 1, anchors) for language in languages
+    def __init__(
+        self, corpora: Sequence[Corpus], words: Sequence[int], contexts: int, window: int, k: int
+    ) -> None:
+        """The `contexts` most frequent words serve as contexts, and `k` is that of CSLS."""
+        self._languages = [
+            _Language.count(corpus, size, contexts, window)
+            for corpus, size in zip(corpora, words, strict=True)
         ]
-        rows = _by_matches(associations, best)
-        forward, backward = neighbours(rows, lexicon.candidates + 1, _FREQUENCY_PENALTY)
-    return _without_boundary(forward), _without_boundary(backward)
+        self._k = k
+        self.contexts = [language.counts.shape[2] for language in self._languages]
+
+    def match_contexts(self) -> list[Array]:
+        """Each context's best context in the other language, from nothing."""
+        size = min(_FIRST_WORDS, *self.contexts)
+        rows = [
+            _join([np.sort(matrix, axis=1) for matrix in side.associations(size, size)])
+            for side in self._languages
+        ]
+        best = self._neighbours(rows, 1, _FIRST_FREQUENCY_PENALTY)
+        schedule = list(_schedule(size, max(self.contexts)))
+        with progress("matching words", sum(rounds for _, rounds in schedule)) as advance:
+            for size, rounds in schedule:
+                associations = [language.associations(size, size) for language in self._languages]
+                for _ in range(rounds):
+                    rows = _by_matches(associations, [side.words[:, 0] for side in best])
+                    best = self._neighbours(rows, 1, _FREQUENCY_PENALTY)
+                    advance(1)
+        return [side.words[:, 0] for side in best]
+
+    def match_words(self, matches: list[Array], count: int, bonus: Bonus) -> Both:
+        """Each word's `count` best words, given the contexts' matches. Boundaries are left in."""
+        rows = _by_matches([side.associations(None, None) for side in self._languages], matches)
+        return self._neighbours(rows, count, _FREQUENCY_PENALTY, bonus)
+
+    def _neighbours(
+        self, rows: list[Array], count: int, weight: float, bonus: Bonus | None = None
+    ) -> Both:
+        x, y = (side.log_frequency[: len(r)] for side, r in zip(self._languages, rows, strict=True))
+
+        def penalty(start: int, end: int) -> Array:
+            difference: Array = weight * abs(x[start:end, None] - y)
+            return difference - bonus(start, end) if bonus else difference
+
+        return csls_neighbours(rows[0], rows[1], count, self._k, penalty)
 
 
 def _schedule(size: int, largest: int) -> Iterator[tuple[int, int]]:
@@ -91,11 +102,9 @@ def _schedule(size: int, largest: int) -> Iterator[tuple[int, int]]:
         size = min(2 * size, largest)
 
 
-def _by_matches(
-    associations: list[list[Array]], best: tuple[Neighbours, Neighbours]
-) -> list[Array]:
+def _by_matches(associations: list[list[Array]], matches: list[Array]) -> list[Array]:
     """Both languages' rows, with a column for each matched pair, so that they can be compared."""
-    forward, backward = (side.words[:, 0] for side in best)
+    forward, backward = matches
     columns = (
         np.concatenate([np.arange(len(forward)), backward]),
         np.concatenate([forward, np.arange(len(backward))]),
@@ -118,14 +127,6 @@ def _normalize(matrix: Array) -> Array:
     sample = matrix[:: max(len(matrix) // 128, 1)]
     low, high = np.percentile(sample, [_CLIP_PERCENT, 100 - _CLIP_PERCENT]).astype(np.float32)
     return np.clip(matrix, low, high, out=matrix)
-
-
-def _without_boundary(found: Neighbours) -> Neighbours:
-    """Drop the boundary's row, and from each list the boundary or else the last word."""
-    words, scores = found.words[1:], found.scores[1:]
-    keep = words != 0
-    keep[keep.all(axis=1), -1] = False
-    return Neighbours(words[keep].reshape(len(words), -1) - 1, scores[keep].reshape(len(words), -1))
 
 
 @kernel

@@ -4,12 +4,13 @@ CSLS(x, y) = 2 cos(x, y) - r(x) - r(y), where r is a word's mean similarity to i
 the other language. It marks down the hubs that are near to everything.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from hybrid_mt.runtime.arrays import Array
+from hybrid_mt.runtime.arrays import Array, Ragged
 from hybrid_mt.runtime.jit import inline, loop
 from hybrid_mt.runtime.parallel import spans
 
@@ -27,6 +28,21 @@ class Neighbours(NamedTuple):
         return cls(np.zeros((words, k), np.int32), np.full((words, k), -np.inf, np.float32))
 
 
+Both = tuple[Neighbours, Neighbours]  # from the source, and from the target
+
+
+def both_ways(neighbours: Both, values: Sequence[Array]) -> sparse.csr_matrix:
+    """[source, target]: a positive value for each pair that either direction lists."""
+    forward, backward = (
+        sparse.csr_matrix(
+            (its.flatten(), own.words.flatten(), Ragged.of_matrix(own.words).offsets),
+            (len(own.words), len(other.words)),
+        )
+        for its, own, other in zip(values, neighbours, neighbours[::-1], strict=True)
+    )
+    return forward.maximum(backward.T)
+
+
 def unit_rows(matrix: Array) -> Array:
     """Scale rows to length 1, in place."""
     matrix /= np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), 1e-12)[:, None]
@@ -39,7 +55,7 @@ def csls_neighbours(
     count: int,
     density_neighbours: int = 10,
     penalty: Callable[[int, int], Array] | None = None,
-) -> tuple[Neighbours, Neighbours]:
+) -> Both:
     """The `count` best words by CSLS in each direction, for vectors of length 1.
 
     `penalty(start, end)` is subtracted from the scores of those source words.
@@ -64,9 +80,7 @@ def csls_neighbours(
     return _best(scores(), len(source), len(target), count)
 
 
-def _best(
-    blocks: Iterator[Array], rows: int, columns: int, k: int
-) -> tuple[Neighbours, Neighbours]:
+def _best(blocks: Iterator[Array], rows: int, columns: int, k: int) -> Both:
     by_row, by_column = (
         Neighbours.empty(rows, min(k, columns)),
         Neighbours.empty(columns, min(k, rows)),

@@ -8,11 +8,14 @@ from hybrid_mt.runtime.settings import setting
 
 @dataclass(frozen=True)
 class CooccurrenceSettings:
-    window: int = setting(5, "Context words counted on each side.", ge=1)
-    anchors: int = setting(1600, "Frequent words that are matched to serve as contexts.", ge=10)
+    window: int = setting(8, "Context words counted on each side.", ge=1)
+    anchors: int = setting(1600, "Frequent stems that are matched to serve as contexts.", ge=10)
     words: int = setting(20_000, "The most words per language that get translations.", ge=10)
-    min_count: int = setting(3, "Rarer words get no translations and are copied.", ge=1)
-    sharpness: float = setting(30.0, "A pair's weight is exp(this × its CSLS score).", gt=0, le=200)
+    min_count: int = setting(3, "Words with a rarer stem get no translations and are copied.", ge=1)
+    spelling: float = setting(
+        0.3, "Added to the score of stems that are spelled the same.", ge=0, le=2
+    )
+    sharpness: float = setting(22.0, "A pair's weight is exp(this × its CSLS score).", gt=0, le=200)
     silent_frequency: float = setting(
         0.005, "Words with this share of the text may have no counterpart; 1 for none.", gt=0, le=1
     )

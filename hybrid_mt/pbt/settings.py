@@ -44,6 +44,9 @@ class PBTSettings:
     realign: bool = setting(
         False, "Align the synthetic bitext anew instead of trusting the decoder."
     )
+    forward_translations: bool = setting(
+        True, "Also extract phrases from real sources with their translations."
+    )
     iterations: int = setting(2, "Rounds of back-translation after iteration 0.", ge=0)
     sentences: int = setting(10_000_000, "The most sentences back-translated per side.", ge=1)
 

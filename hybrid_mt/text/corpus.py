@@ -106,7 +106,13 @@ class Corpus:
     def by_frequency(self) -> "Corpus":
         """The same text with the most frequent word as 0, and without unused words."""
         counts = self.counts()
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        new_ids = np.zeros(len(counts), np.int32)
+        return self._reordered(np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
+
+    def with_first(self, words: Array) -> "Corpus":
+        """The same text with the given words numbered first."""
+        return self._reordered(np.append(words, np.setdiff1d(np.arange(len(self.words)), words)))
+
+    def _reordered(self, order: Array) -> "Corpus":
+        new_ids = np.zeros(len(self.words), np.int32)
         new_ids[order] = np.arange(len(order))
         return Corpus([self.words[word] for word in order.tolist()], self.renumbered(new_ids))

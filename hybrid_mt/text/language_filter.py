@@ -53,9 +53,8 @@ class LanguageFilter:
         }
         return cls(language, frozenset({language, *confused}))
 
-    def foreign_language(self, line: str) -> str | None:
+    def is_foreign(self, line: str) -> bool:
         if _detector().classify(line)[0] in self.accepted:
-            return None
+            return False
         scores = _log_probabilities(line)
-        best = next(iter(scores))
-        return best if scores[best] - scores[self.language] > _CLEARLY_FOREIGN else None
+        return max(scores.values()) - scores[self.language] > _CLEARLY_FOREIGN

@@ -88,8 +88,8 @@ def _tokenize_block(
     sentences = []
     dropped: Counter[str] = Counter()
     for line in block.lines():
-        if detector and line.strip() and (found := detector.foreign_language(line)):
-            dropped[f"in another language ({found})"] += 1
+        if detector and line.strip() and detector.is_foreign(line):
+            dropped["in another language"] += 1
             continue
         tokens = tokenize(line, language)
         if len(tokens) > settings.max_words:

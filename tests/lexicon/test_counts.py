@@ -3,8 +3,7 @@ import pytest
 from support import corpus, lines_of
 
 from hybrid_mt.lexicon import csls
-from hybrid_mt.lexicon.balancing import balanced_lexicons
-from hybrid_mt.lexicon.cooccurrence import match_by_cooccurrence
+from hybrid_mt.lexicon.counting import lexicons_from_counts
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.precision import precision, read_dictionary
 from hybrid_mt.lexicon.settings import CooccurrenceSettings, LexiconSettings
@@ -16,10 +15,8 @@ from hybrid_mt.text.tokens import tokenize
 
 
 def lexicons(source, target):
-    corpora, settings = (source.by_frequency(), target.by_frequency()), CooccurrenceSettings()
-    return balanced_lexicons(
-        corpora, match_by_cooccurrence(*corpora, settings, LexiconSettings()), settings
-    )
+    corpora = source.by_frequency(), target.by_frequency()
+    return lexicons_from_counts(corpora, CooccurrenceSettings(), LexiconSettings())
 
 
 @pytest.mark.parametrize("entries", [1 << 25, 200])

@@ -86,7 +86,7 @@ def test_the_language_filter_drops_foreign_lines(sample, tmp_path):
     german = list(read_lines(sample["mono"][0]))[:300]
     english = ["The weather was much better than anyone had expected that morning."] * 40
     assert prepared_report(tmp_path, "de", german + english)["dropped"] == {
-        "in another language (en)": 40
+        "in another language": 40
     }
 
 

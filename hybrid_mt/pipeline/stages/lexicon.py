@@ -5,8 +5,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from hybrid_mt.lexicon.balancing import balanced_lexicons
-from hybrid_mt.lexicon.cooccurrence import match_by_cooccurrence
+from hybrid_mt.lexicon.counting import lexicons_from_counts
 from hybrid_mt.lexicon.embeddings import Embeddings, read_embeddings, train_embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.mapping import cosine_lexicons, find_mapping, identical_pairs, mutual_pairs
@@ -41,7 +40,7 @@ def lexicon(workspace: Workspace, split: bool = True) -> Stage:
             if vectors:
                 lexicons = _from_embeddings(settings, corpora, vectors, folder)
             else:
-                lexicons = _from_counts(settings, corpora)
+                lexicons = lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon)
         for (source, to), found in zip(settings.directions, lexicons, strict=True):
             found = found.copying_symbols() if settings.lexicon.copy_symbols else found
             found.save(folder / f"{source}-{to}")
@@ -80,11 +79,6 @@ def _suffix(workspace: Workspace, split: bool) -> str:
     return UNSPLIT if splits_compounds(workspace) and not split else ""
 
 
-def _from_counts(settings: Settings, corpora: tuple[Corpus, Corpus]) -> tuple[Lexicon, Lexicon]:
-    neighbours = match_by_cooccurrence(*corpora, settings.cooccurrence, settings.lexicon)
-    return balanced_lexicons(corpora, neighbours, settings.cooccurrence)
-
-
 def _from_embeddings(
     settings: Settings, corpora: tuple[Corpus, Corpus], vectors: list[Stage], folder: Path
 ) -> tuple[Lexicon, Lexicon]:
@@ -93,7 +87,9 @@ def _from_embeddings(
     if settings.mapping.start == "identical":
         seed_pairs = identical_pairs(source, target)
     elif settings.mapping.start == "cooccurrence":
-        seed_pairs = mutual_pairs(*_from_counts(settings, corpora))
+        seed_pairs = mutual_pairs(
+            *lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon)
+        )
     neighbours = settings.lexicon.neighbours
     found = find_mapping(source, target, seed_pairs, settings.mapping, neighbours, settings.seed)
     report = {"criterion": found.criterion, "agreement": found.agreement, "failed": found.failed}

@@ -44,7 +44,7 @@ def iteration(workspace: Workspace, number: int) -> Stage:
     if number:
         previous = iteration(workspace, number - 1)
         data = {to: training_bitext(workspace, previous, to) for to in settings.languages}
-        depends_on["extract"] = settings.extract
+        depends_on |= {"extract": settings.extract, "forward": settings.pbt.forward_translations}
     else:
         data = dict.fromkeys(settings.languages, lexicon(workspace))
 
@@ -64,7 +64,10 @@ def iteration(workspace: Workspace, number: int) -> Stage:
             )
             builder.folder.mkdir(exist_ok=True)
             if number:
-                builder.from_bitext(Bitext.load(data[to].folder), settings.extract)
+                bitext = Bitext.load(data[to].folder)
+                if settings.pbt.forward_translations:
+                    bitext = bitext.with_reverse_of(Bitext.load(data[source].folder))
+                builder.from_bitext(bitext, settings.extract)
             else:
                 lexicons = (
                     Lexicon.load(data[to].folder / x) for x in (f"{source}-{to}", f"{to}-{source}")
