@@ -56,15 +56,19 @@ def balanced_lexicons(
         order = np.argsort(-shared, axis=1, kind="stable")
         words, shared = np.take_along_axis(words, order, 1), np.take_along_axis(shared, order, 1)
         scores = np.stack([shared / counts[other][words], shared / counts[own][:, None]], axis=2)
+        # A word with a mutual partner can be silent only as often as it outnumbers that partner.
+        partner = neighbours[own].words[:, 0]
+        mutual = neighbours[other].words[partner, 0] == np.arange(len(partner))
+        left = np.minimum(silent[own], 1 - mutual * counts[other][partner] / counts[own])
         # Rarer words also have leftovers, but because their translation was not found.
         frequency = corpora[own].counts()[: len(words)] / len(corpora[own].rows.values)
-        may_be_silent = (frequency >= settings.silent_frequency) & (silent[own] >= _LEAST_SILENCE)
+        may_be_silent = (frequency >= settings.silent_frequency) & (left >= _LEAST_SILENCE)
         return Lexicon(
             corpora[own].words[: len(words)],
             corpora[other].words[: len(counts[other])],
             Ragged.of_matrix(words),
             np.maximum(scores.reshape(-1, 2), _LOWEST_PROBABILITY).astype(np.float32),
-            np.where(may_be_silent, silent[own], 0).astype(np.float32),
+            np.where(may_be_silent, left, 0).astype(np.float32),
         )
 
     return lexicon(0, 1), lexicon(1, 0)

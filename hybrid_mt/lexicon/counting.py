@@ -61,7 +61,8 @@ def lexicons_from_counts(
 def _spelling_bonus(words: Sequence[list[str]], settings: CooccurrenceSettings) -> Bonus:
     source, target = (["", *map(plain, side)] for side in words)
     # A sign or a number is spelled the same for a reason, however short it is.
-    trust = np.float32([min(len(w) / _TELLING_LENGTH, 1) if w.isalpha() else 1 for w in source])
+    lengths = np.array([len(w) if w.isalpha() else _TELLING_LENGTH for w in source], np.float32)
+    trust = np.minimum(lengths / _TELLING_LENGTH, 1)
 
     def bonus(start: int, end: int) -> Array:
         alike = cdist(source[start:end], target, scorer=Indel.normalized_similarity)

@@ -42,7 +42,7 @@ class PBTSettings:
         "last", "`last` is the one that last built `iter0`, and at first the embedded one."
     )
     realign: bool = setting(
-        False, "Align the synthetic bitext anew instead of trusting the decoder."
+        True, "Align the synthetic bitext anew instead of trusting the decoder."
     )
     forward_translations: bool = setting(
         True, "Also extract phrases from real sources with their translations."

@@ -43,6 +43,8 @@ def test_a_cipher_with_an_added_article_is_broken(sample):
     best = list(backward.top(1).entries().items())[:60]
     assert np.mean([found == [word.upper() + "X"] for word, found in best]) > 0.8
     assert lines_of(forward.word_by_word(corpus("THE MUŽX ČTEX Zeitung"))) == ["muž čte Zeitung"]
+    dropped = [forward.source_words[word] for word in np.flatnonzero(forward.silent > 0.5)]
+    assert not {noun.upper() + "X" for noun in nouns} & set(dropped)
     assert forward.candidates.lengths.max() == 100
     assert (forward.scores > 0).all()
 

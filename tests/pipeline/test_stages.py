@@ -40,7 +40,8 @@ def test_a_moved_workspace_is_finished_and_translates_without_its_corpora(traine
         ("subwords.merges=400", {"subwords", "pretrain", "nmt+iter1"}),
         (
             "extract.max_length=3",
-            {"iter1", "iter2", "bitext.iter1.de-cs", "bitext.iter1.cs-de", "nmt+iter1"},
+            {"iter1", "iter2", "nmt+iter1"}
+            | {f"{data}.iter1.{d}" for data in ("bitext", "aligned") for d in ("de-cs", "cs-de")},
         ),
     ],
 )
