@@ -46,12 +46,13 @@ def show_evaluation(results: dict[str, list[dict[str, Any]]]) -> None:
 
 def show_status(state: dict[str, Any]) -> None:
     def remark(name: str) -> str:
-        scores = state["systems"].get(name, {}).get("dev_bleu", {})
-        defaults = [to for to, system in state["default_systems"].items() if system == name]
+        system = state["systems"].get(name, {})
+        scores = system.get("dev_bleu") or system.get("criterion", {})
+        defaults = [to for to, best in state["default_systems"].items() if best == name]
         parts = [f"{direction} {bleu:.1f}" for direction, bleu in scores.items()]
         return ", ".join(parts) + (f" (default into {' and '.join(defaults)})" if defaults else "")
 
     rows = [
         (name, s["state"], s.get("seconds"), remark(name)) for name, s in state["stages"].items()
     ]
-    show(["stage", "state", "seconds", "dev BLEU"], rows)
+    show(["stage", "state", "seconds", "dev BLEU or criterion"], rows)

@@ -76,7 +76,7 @@ class Matcher:
                     advance(1)
         return [side.words[:, 0] for side in best]
 
-    def match_words(self, matches: list[Array], count: int, bonus: Bonus) -> Both:
+    def match_words(self, matches: list[Array], count: int, bonus: Bonus | None = None) -> Both:
         """Each word's `count` best words, given the contexts' matches. Boundaries are left in."""
         rows = _by_matches([side.associations(None, None) for side in self._languages], matches)
         return self._neighbours(rows, count, _FREQUENCY_PENALTY, bonus)

@@ -1,13 +1,12 @@
 """Scored word translations in one direction."""
 
-import html
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from hybrid_mt.runtime.arrays import Array, Ragged, map_array, offsets_of, save_arrays
-from hybrid_mt.text.corpus import Corpus, load_words, look_up, save_words, vocabulary_of
+from hybrid_mt.text.corpus import Corpus, load_words, save_words
 
 
 @dataclass(frozen=True)
@@ -48,30 +47,9 @@ class Lexicon:
         translations = Corpus(self.target_words, self.candidates)
         return {word: t for word, t in zip(self.source_words, translations, strict=True) if t}
 
-    def copying_symbols(self) -> "Lexicon":
-        """Leave out numbers, and punctuation that both languages have, so that they are copied.
-
-        Contexts cannot tell 1989 from 1990.
-        """
-        shared = look_up(self.source_words, vocabulary_of(self.target_words), -1) >= 0
-        source, target = _kinds(self.source_words), _kinds(self.target_words)
-        copied = (source == "number") | ((source == "punctuation") & shared)
-        return self.where(
-            ~copied[self.candidates.row_of_value] & (target != "number")[self.candidates.values]
-        )
-
     def word_by_word(self, corpus: Corpus) -> Corpus:
         """Each word's best translation; nothing if it is most often silent; else the word."""
         table = self.top(1).entries()
         table.update({self.source_words[word]: [] for word in np.flatnonzero(self.silent > 0.5)})
         words = Corpus.of(table.get(word, [word]) for word in corpus.words)
         return Corpus(words.words, corpus.rows.replace_each(words.rows))
-
-
-def _kinds(words: list[str]) -> Array:
-    def kind(word: str) -> str:
-        if any(letter.isalpha() for letter in word):
-            return "word"
-        return "number" if any(letter.isdigit() for letter in word) else "punctuation"
-
-    return np.array([kind(html.unescape(word)) for word in words])

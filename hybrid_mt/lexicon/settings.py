@@ -28,7 +28,12 @@ class LexiconSettings:
     )
     candidates: int = setting(100, "Translations kept for each word.", ge=1)
     neighbours: int = setting(10, "The k of CSLS.", ge=1)
-    copy_symbols: bool = setting(True, "Copy numbers and shared punctuation instead.")
+    on_failure: Literal["stop", "warn"] = setting(
+        "stop", "What to do if the lexicon is no better than chance."
+    )
+    copy_names: bool = setting(
+        True, "Names, numbers and addresses come through all systems unchanged."
+    )
 
 
 @dataclass(frozen=True)

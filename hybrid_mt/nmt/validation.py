@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,11 @@ from hybrid_mt.runtime.arrays import Ragged
 from hybrid_mt.runtime.files import read_json, write_json
 from hybrid_mt.runtime.progress import note
 from hybrid_mt.scoring.reporting import corpus_bleu
+from hybrid_mt.scoring.unsupervised import Judge
 from hybrid_mt.text.codec import Codec
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.subwords import Subwords
+from hybrid_mt.text.verbatim import Verbatim
 
 LOG_FILE = "training.json"
 Figures = dict[str, float]
@@ -60,19 +63,22 @@ def masked_lm_figures(
 
 
 class TranslationFigures:
-    """BLEU, and the two ways in which unsupervised training fails: copying, the wrong language."""
+    """Quality, and the two ways that unsupervised training fails: copying, the wrong language."""
 
     def __init__(
         self,
         subwords: Subwords,
         codecs: Sequence[Codec],
         texts: Sequence[Ragged],
-        sources: Sequence[Corpus],
-        references: Sequence[list[str]] | None,
+        dev: Sequence[list[str] | Judge],
+        verbatim: Sequence[Verbatim | None],
     ) -> None:
-        """Everything is by language; `references[i]` translates `sources[1 - i]`."""
-        self._subwords, self._codecs = subwords, codecs
-        self._sources, self._references = sources, references
+        """Everything is by language. `dev` has parallel lines, or judges of output in it."""
+        self._subwords, self._codecs, self._dev, self._verbatim = subwords, codecs, dev, verbatim
+        self._sources = [
+            own.real_target if isinstance(own, Judge) else codec.encode(own)
+            for codec, own in zip(codecs, dev, strict=True)
+        ]
         counts = np.stack([np.bincount(text.values, minlength=len(subwords)) + 1 for text in texts])
         self._log_frequency = np.log(counts / counts.sum(axis=1, keepdims=True))
 
@@ -80,17 +86,21 @@ class TranslationFigures:
         model = TextModel(network, self._subwords, GREEDY)
         figures, copied, wrong = {}, [], []
         for to in (1, 0):
-            output = model.translate(self._sources[1 - to], to)
-            if self._references:
-                bleu = corpus_bleu(self._codecs[to].decode(output), self._references[to])
-                figures[f"BLEU into {self._codecs[to].language}"] = bleu
+            there, back = (
+                partial(model.translate, to=x, verbatim=self._verbatim[1 - x]) for x in (to, 1 - to)
+            )
+            output, dev, codec = there(self._sources[1 - to]), self._dev[to], self._codecs[to]
+            if isinstance(dev, Judge):
+                figures[f"criterion into {codec.language}"] = dev.score(output, back)
+            else:
+                figures[f"BLEU into {codec.language}"] = corpus_bleu(codec.decode(output), dev)
             copied.append(copy_rate(self._sources[1 - to], output))
             ids = self._subwords.encode(output)
             preference = self._log_frequency[to] - self._log_frequency[1 - to]
             wrong.append(np.mean(Ragged(preference[ids.values], ids.offsets).sums() < 0))
-        score = {"score": float(np.mean(list(figures.values())))} if figures else {}
+        score = float(np.mean(list(figures.values())))
         rates = {"copy rate": float(np.mean(copied)), "wrong language": float(np.mean(wrong))}
-        return {**figures, **rates, **score}
+        return {**figures, **rates, "score": score}
 
 
 def copy_rate(source: Corpus, output: Corpus) -> float:

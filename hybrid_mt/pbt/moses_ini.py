@@ -68,6 +68,11 @@ class MosesIni:
     def weights(self) -> Array:
         return np.array([weight for feature in self.tuned for weight in feature.weights])
 
+    def positions(self, kind: str) -> list[int]:
+        """Where the features of that kind are in `weights`."""
+        by_weight = (feature.kind for feature in self.tuned for _ in feature.weights)
+        return [position for position, its in enumerate(by_weight) if its == kind]
+
     def split(self, vector: Array) -> dict[str, Array]:
         """Cut a vector that is ordered like `weights` into its features' parts."""
         ends = np.cumsum([len(feature.weights) for feature in self.tuned])

@@ -47,6 +47,9 @@ class PBTSettings:
     forward_translations: bool = setting(
         True, "Also extract phrases from real sources with their translations."
     )
+    beam: int = setting(
+        100, "Replaces `decode.beam` in back-translation and tuning.", ge=1, le=10**6
+    )
     iterations: int = setting(2, "Rounds of back-translation after iteration 0.", ge=0)
     sentences: int = setting(10_000_000, "The most sentences back-translated per side.", ge=1)
 

@@ -28,6 +28,7 @@ class SystemBuilder:
     lm_order: int
     dev: tuple[Corpus, Corpus] | None  # without it, the templates' weights stay
     decoding: DecodeSettings
+    beam: int  # for tuning
     tuning: TuningSettings
     seed: int
 
@@ -57,7 +58,7 @@ class SystemBuilder:
             order=self.lm_order,
         )
         if self.dev and self.tuning.rounds:
-            tuned = tune(self.engine, ini, self.dev, self.tuning, self.decoding.beam, self.seed)
+            tuned = tune(self.engine, ini, self.dev, self.tuning, self.beam, self.seed)
             tuned.write(ini.path)
 
 

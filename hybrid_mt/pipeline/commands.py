@@ -58,6 +58,6 @@ def neural_goal(workspace: Workspace, trainer: str | None = None) -> Stage:
     if with_pbt == "best":
         iterations = phrase_based_goals(workspace)[:0:-1]
         if all(stage.folder.exists() for stage in iterations):
-            iterations.sort(key=lambda stage: -sum(Manifest.load(stage.folder).dev_bleu.values()))
+            iterations.sort(key=lambda stage: -sum(Manifest.load(stage.folder).scores.values()))
         with_pbt = iterations[0].name
     return nmt_stages.neural(workspace, Request(with_pbt, trainer=trainer))

@@ -66,7 +66,9 @@ class Inputs:
         return self.digests(*(parallel[language] for language in sorted(parallel)))
 
     def words(self, language: str) -> int:
-        return sum(self._summarize(path).words for path in self.mono(language))
+        """As `check` last found."""
+        summaries = (self._summaries.get(self._key(path)) for path in self.mono(language))
+        return sum(summary.words for summary in summaries if summary)
 
     def check(self) -> None:
         """Read every file that is new or has changed, and raise at the first fault."""

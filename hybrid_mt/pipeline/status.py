@@ -5,6 +5,7 @@ from typing import Any
 from hybrid_mt.pipeline.commands import neural_goal, phrase_based_goals
 from hybrid_mt.pipeline.stage import Stage, in_order, last_finished, last_record
 from hybrid_mt.pipeline.stages import lexicon, nmt, pbt
+from hybrid_mt.pipeline.stages.text import UNSPLIT
 from hybrid_mt.pipeline.translator import best_system
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.files import relative
@@ -31,12 +32,12 @@ def status(workspace: Workspace) -> dict[str, Any]:
             if manifest.trainer
             else {"engine": manifest.engine or "embedded"}
         )
-        scores = {manifest.direction(to): bleu for to, bleu in manifest.dev_bleu.items()}
+        scores = {manifest.direction(to): score for to, score in manifest.scores.items()}
         described[name] = {
             "kind": manifest.kind,
             **maker,
             **stages.get(name, {}),
-            "dev_bleu": scores,
+            manifest.measure: scores,
         }
     languages = workspace.settings.languages
     defaults = {to: best_system(workspace, to) for to in languages} if systems else {}
@@ -50,7 +51,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
 
 def _system(workspace: Workspace, name: str) -> Stage:
     if name.startswith("wbw"):
-        return lexicon.word_by_word(workspace, split=not name.endswith(lexicon.UNSPLIT))
+        return lexicon.word_by_word(workspace, split=not name.endswith(UNSPLIT))
     if (number := pbt.iteration_number(name)) is not None:
         return pbt.iteration(workspace, number)
     return nmt.neural(workspace, nmt.request_for(workspace, name))

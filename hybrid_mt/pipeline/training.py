@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from random import Random
 
 from hybrid_mt.align.links import Bitext
 from hybrid_mt.nmt import torch_trainer
@@ -12,13 +13,15 @@ from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.settings import NMTSettings
 from hybrid_mt.nmt.storage import MODEL_FILE, load_network, save_network
 from hybrid_mt.nmt.validation import Figures, Reviewer, TranslationFigures, masked_lm_figures
-from hybrid_mt.pipeline.stages.systems import dev_lines
+from hybrid_mt.pipeline.stages.criterion import judges
+from hybrid_mt.pipeline.stages.systems import Publisher, dev_lines
 from hybrid_mt.pipeline.stages.text import Text
 from hybrid_mt.pipeline.trainers import fairseq_trainer
 from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.scoring.unsupervised import Judge
+from hybrid_mt.text.placeholders import hide, hide_in_pairs
 from hybrid_mt.text.subwords import Subwords
-
-_SENTENCES_WATCHED_WITHOUT_DEV = 500
+from hybrid_mt.text.verbatim import Verbatim
 
 
 def pretrain(
@@ -43,6 +46,7 @@ def train_translation(
     workspace: Workspace,
     sides: dict[str, Text],
     subwords_file: Path,
+    publisher: Publisher,
     training: NMTSettings,
     bitext_folders: dict[str, Path],
     denoising: bool,
@@ -53,24 +57,29 @@ def train_translation(
     settings, subwords, lines = workspace.settings, Subwords(subwords_file), dev_lines(workspace)
     corpora = [text.corpus() for text in sides.values()]
     codecs = [text.codec() for text in sides.values()]
-    texts = [subwords.encode(corpus) for corpus in corpora]
+    verbatim = [
+        Verbatim.load(publisher.verbatim.folder, code) if publisher.verbatim else None
+        for code in sides
+    ]
+    random = Random(settings.seed)
+    texts = [
+        subwords.encode(hide(corpus, its, random) if its else corpus)
+        for corpus, its in zip(corpora, verbatim, strict=True)
+    ]
     bitexts = {}
     for to, path in bitext_folders.items():
-        bitext = Bitext.load(path)
-        bitexts[settings.languages.index(to)] = (
-            subwords.encode(bitext.source),
-            subwords.encode(bitext.target),
-        )
+        bitext, side = Bitext.load(path), settings.languages.index(to)
+        source, target = bitext.source, bitext.target
+        if its := verbatim[side]:
+            target, source = hide_in_pairs(target, source, its, random)
+        bitexts[side] = subwords.encode(source), subwords.encode(target)
     job = Job(settings.model, len(subwords), training, settings.seed, texts, bitexts, denoising)
-    if lines:
-        references = [lines[language] for language in sides]
-        sources = [codec.encode(text) for codec, text in zip(codecs, references, strict=True)]
+    if publisher.criterion:
+        judge = judges(workspace, publisher.criterion)
+        dev: list[Judge] | list[list[str]] = [judge[language] for language in sides]
     else:
-        references = None
-        sources = [
-            corpus.sample(_SENTENCES_WATCHED_WITHOUT_DEV, settings.seed) for corpus in corpora
-        ]
-    measure = TranslationFigures(subwords, codecs, texts, sources, references)
+        dev = [(lines or {})[language] for language in sides]
+    measure = TranslationFigures(subwords, codecs, texts, dev, verbatim)
     _train(
         workspace,
         job,

@@ -17,7 +17,7 @@ class Translator:
 
     >>> Translator("my-workspace", to="cs").translate("Ein Hund rennt über die Wiese.")
 
-    `system` defaults to the one with the best development score in that direction.
+    `system` defaults to the one with the best score in training in that direction.
     """
 
     def __init__(
@@ -51,8 +51,8 @@ class Translator:
 
 
 def best_system(workspace: Workspace, to: str) -> str:
-    """By BLEU on the development set; without one, the furthest along the pipeline."""
-    systems = workspace.finished_systems()
-    return max(
-        reversed(systems), key=lambda name: Manifest.load(systems[name]).dev_bleu.get(to, -1)
-    )
+    """By BLEU on the development set; without one, by the unsupervised criterion."""
+    found = {name: Manifest.load(folder) for name, folder in workspace.finished_systems().items()}
+    # The two measures cannot be compared, and older systems may have the other one.
+    measure = "dev_bleu" if workspace.settings.data.dev else "criterion"
+    return max(reversed(found), key=lambda x: (found[x].measure == measure, found[x].scores[to]))

@@ -42,20 +42,22 @@ class Truecaser:
         inside = [truecase(f", {word}", use_known=True)[1] for word in corpus.words]
         vocabulary = Vocabulary()
         forms = np.stack([add_words(inside, vocabulary), add_words(opening, vocabulary)])
-        ids = forms[self._opens_sentence(corpus).view(np.int8), corpus.rows.values]
+        ids = forms[opens_sentence(corpus).view(np.int8), corpus.rows.values]
         return Corpus(list(vocabulary), Ragged(ids, corpus.rows.offsets))
 
-    def _opens_sentence(self, corpus: Corpus) -> Array:
-        """True after the start of a line or a full stop, and any brackets or quotes behind it."""
 
-        def tokens_in(words: set[str]) -> Array:
-            return np.array([word in words for word in corpus.words], bool)[corpus.rows.values]
+def opens_sentence(corpus: Corpus) -> Array:
+    """True after the start of a line or a full stop, and any brackets or quotes behind it."""
+    moses = MosesTruecaser()
 
-        opens = np.append(True, tokens_in(self._moses.SENT_END))
-        opens[corpus.rows.offsets] = True
-        for position in np.flatnonzero(tokens_in(self._moses.DELAYED_SENT_START)).tolist():
-            opens[position + 1] |= opens[position]
-        return opens[:-1]
+    def tokens_in(words: set[str]) -> Array:
+        return np.array([word in words for word in corpus.words], bool)[corpus.rows.values]
+
+    opens = np.append(True, tokens_in(moses.SENT_END))
+    opens[corpus.rows.offsets] = True
+    for position in np.flatnonzero(tokens_in(moses.DELAYED_SENT_START)).tolist():
+        opens[position + 1] |= opens[position]
+    return opens[:-1]
 
 
 _detruecaser = MosesDetruecaser()

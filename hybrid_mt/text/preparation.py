@@ -21,6 +21,7 @@ from hybrid_mt.text.reading import Block, read_blocks, read_lines
 from hybrid_mt.text.settings import PrepareSettings
 from hybrid_mt.text.tokens import tokenize
 
+REPORT_FILE = "report.json"
 _BLOCK_BYTES = 1 << 19
 _CALIBRATION_LINES = 500
 
@@ -63,7 +64,7 @@ def prepare(
         "dropped": dict(+dropped),
         "file_offsets": np.searchsorted(kept, offsets_of(sentences_of_file)).tolist(),
     }
-    write_json(folder / "report.json", report)
+    write_json(folder / REPORT_FILE, report)
     note(f"  {language}: kept {len(corpus):,} sentences; dropped {summary}")
 
 

@@ -11,6 +11,9 @@ class PrepareSettings:
     min_words: int = setting(1, "Shorter sentences, in tokens, are left out of training.", ge=1)
     max_words: int = setting(100, "Longer sentences are left out of training.", ge=1, le=1000)
     deduplicate: bool = setting(True, "Keep one copy of a repeated sentence.")
+    select_comparable: bool = setting(
+        True, "Of a much larger corpus, use only the topics that suit the smaller one."
+    )
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,12 @@ def learn_subwords(corpora: Sequence[Corpus], merges: int, path: Path) -> None:
             input_format="tsv",
             model_writer=model,
             model_type="bpe",
-            vocab_size=symbols.RESERVED + 256 + len(letters) + 1 + merges,
+            vocab_size=symbols.RESERVED
+            + 256
+            + len(symbols.PLACEHOLDERS)
+            + len(letters)
+            + 1
+            + merges,
             hard_vocab_limit=False,
             character_coverage=1.0,
             byte_fallback=True,  # letters that training never saw can still be written
@@ -36,6 +41,7 @@ def learn_subwords(corpora: Sequence[Corpus], merges: int, path: Path) -> None:
             bos_id=symbols.START,
             eos_id=symbols.END,
             control_symbols=["<mask>"],
+            user_defined_symbols=[f"▁{word}" for word in symbols.PLACEHOLDERS],
             minloglevel=2,
         )
     word_counts.unlink()

@@ -2,3 +2,6 @@
 
 PAD, UNKNOWN, START, END, MASK = range(5)
 RESERVED = 5
+
+# Words with a subword of their own. No text has them, because a token's `&` is escaped.
+PLACEHOLDERS = "&1;", "&2;", "&3;", "&4;"

@@ -1,24 +1,27 @@
 """system.json: what a finished system consists of. Its paths are relative to its folder."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
 from hybrid_mt.runtime.files import read_json, write_json
 
 MANIFEST_FILE = "system.json"
+Kind = Literal["word-by-word", "phrase-based", "neural"]
 
 
 @dataclass(frozen=True)
 class Manifest:
-    kind: Literal["word-by-word", "phrase-based", "neural"]
+    kind: Kind
     languages: list[str]
     codecs: dict[str, str]  # folders, by language
+    measure: Literal["dev_bleu", "criterion"]
+    scores: dict[str, float]  # by target language
     lexicon: str | None = None
+    verbatim: str | None = None  # a folder with each language's ordinary words
     subwords: str | None = None
     engine: str | None = None
     trainer: str | None = None
-    dev_bleu: dict[str, float] = field(default_factory=dict)  # by target language
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":

@@ -12,9 +12,11 @@ from hybrid_mt.nmt.settings import SearchSettings
 from hybrid_mt.pbt.engine import INI_FILE, Decoder, Engine
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.text.addresses import MaskedLine
 from hybrid_mt.text.codec import Codec
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.segments import cut_lines, join_lines
+from hybrid_mt.text.verbatim import Verbatim, repaired
 from hybrid_mt.translate.manifest import Manifest
 
 MAX_LINE_CHARACTERS = 100_000
@@ -34,22 +36,34 @@ class Decoding:
 class System:
     def __init__(self, folder: Path, to: str, decoding: Decoding) -> None:
         manifest = Manifest.load(folder)
-        self._source, self._target = (
-            Codec.load(language, folder / manifest.codecs[language])
-            for language in (manifest.source_of(to), to)
-        )
-        self._translate_tokens = _load(folder, manifest, to, decoding)
+        languages = manifest.source_of(to), to
+        self._source, self._target = (Codec.load(x, folder / manifest.codecs[x]) for x in languages)
+        self._verbatim = []
+        if manifest.verbatim:
+            self._verbatim = [Verbatim.load(folder / manifest.verbatim, x) for x in languages]
+        self._model = _load(folder, manifest, to, decoding, *self._verbatim[:1])
 
     def translate(self, lines: Sequence[str]) -> list[str]:
         if (longest := max(map(len, lines), default=0)) > MAX_LINE_CHARACTERS:
             raise HybridMTError(
                 f"A line has {longest:,} characters; the limit is {MAX_LINE_CHARACTERS:,}."
             )
-        return self._target.decode(self._translate_tokens(self._source.encode(lines)))
+        if not self._verbatim:
+            return self._translate_lines(lines)
+        masked = [MaskedLine.of(line) for line in lines]
+        output = self._translate_lines([line.text for line in masked])
+        return list(map(MaskedLine.unmask, masked, output))
+
+    def translate_tokens(self, source: Corpus) -> Corpus:
+        output = self._model(source)
+        return repaired(source, output, *self._verbatim) if self._verbatim else output
+
+    def _translate_lines(self, lines: Sequence[str]) -> list[str]:
+        return self._target.decode(self.translate_tokens(self._source.encode(lines)))
 
 
 def _load(
-    folder: Path, manifest: Manifest, to: str, decoding: Decoding
+    folder: Path, manifest: Manifest, to: str, decoding: Decoding, verbatim: Verbatim | None = None
 ) -> Callable[[Corpus], Corpus]:
     if manifest.lexicon:
         return Lexicon.load(folder / manifest.lexicon / manifest.direction(to)).word_by_word
@@ -66,7 +80,7 @@ def _load(
     use_threads(decoding.threads)
     network = load_network(folder / MODEL_FILE).to(best_device())
     model = TextModel(network, Subwords(folder / str(manifest.subwords)), decoding.neural)
-    return partial(model.translate, to=manifest.languages.index(to))
+    return partial(model.translate, to=manifest.languages.index(to), verbatim=verbatim)
 
 
 def _decode(decoder: Decoder, source: Corpus) -> Corpus:

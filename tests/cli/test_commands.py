@@ -75,6 +75,22 @@ def test_translate_gives_a_line_for_each_line_and_equals_the_python_api(trained,
     assert Translator(trained, to="cs", system=system).translate(lines) == found
 
 
+@pytest.mark.parametrize("system", ["wbw", "iter0", "iter2", "nmt+iter1"])
+@pytest.mark.parametrize(
+    ("to", "frame"), [("cs", "Der Mann liest {} im Park."), ("de", "Muž čte {} v parku.")]
+)
+def test_numbers_names_and_addresses_come_through(trained, system, to, frame):
+    spans = [
+        "1989", "3,5", "12:30", "1/2", "+420", "Kowalski", "Anna", "B-52", "🙂",
+        "https://example.org/a_(b)?x=1&y=%20|", "www.example.org/x", "jan.novak+x@example.org",
+    ]  # fmt: skip
+    lines = [*map(frame.format, spans), *spans]
+    for span, line in zip(
+        spans * 2, Translator(trained, to=to, system=system).translate(lines), strict=True
+    ):
+        assert line.count(span) == 1, line
+
+
 def test_translate_answers_a_pipe_line_by_line(trained):
     command = [*COMMAND, "translate", "--to", "cs", "--system", "iter1", "-w", trained]
     with subprocess.Popen(

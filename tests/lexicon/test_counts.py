@@ -5,6 +5,7 @@ from support import corpus, lines_of
 from hybrid_mt.lexicon import csls
 from hybrid_mt.lexicon.counting import lexicons_from_counts
 from hybrid_mt.lexicon.lexicon import Lexicon
+from hybrid_mt.lexicon.names import copying_names
 from hybrid_mt.lexicon.precision import precision, read_dictionary
 from hybrid_mt.lexicon.settings import CooccurrenceSettings, LexiconSettings
 from hybrid_mt.pbt.word_table import word_table
@@ -60,11 +61,21 @@ def by_hand(source, target, candidates, silent=None):
     return Lexicon(source, target, rows, scores, np.float32(silent or [0] * len(source)))
 
 
-def test_numbers_and_shared_punctuation_are_copied():
-    lexicon = by_hand(
-        ["1989", "&quot;", "।", "rok"], ["1990", "&quot;", ".", "Jahr"], [[0], [2], [2], [0, 3]]
+def test_numbers_names_and_shared_punctuation_are_copied():
+    filler = " und" * 50
+    texts = (
+        corpus(
+            "1989 &quot; । Jahr Berlin Meier Hund" + " Hund" * 150, *["in Europa"] * 100, filler
+        ),
+        corpus("1990 &quot; . rok Berlin Novák Praha Brno pes" + " a" * 900, *["v Evropě"] * 9),
     )
-    assert lexicon.copying_symbols().entries() == {"।": ["."], "rok": ["Jahr"]}
+    german = ["1989", "&quot;", "।", "Jahr", "Berlin", "Meier", "Hund", "Europa"]
+    czech = ["1990", "&quot;", ".", "rok", "Berlin", "Novák", "Praha", "Brno", "pes", "Evropě"]
+    forward = by_hand(german, czech, [[0], [2], [2], [0, 3], [3], [5, 6, 7, 8], [5, 8], [6, 9, 7]])
+    backward = by_hand(czech, german, [[0], [1], [2], [3], [4], [5], [6], [6], [5, 6], [7]])
+    forward, backward = copying_names((forward, backward), texts)
+    assert forward.entries() == {"।": ["."], "Jahr": ["rok"], "Hund": ["pes"], "Europa": ["Evropě"]}
+    assert backward.entries() == {".": ["।"], "rok": ["Jahr"], "pes": ["Hund"]}
 
 
 def test_silent_words_become_two_word_phrases():

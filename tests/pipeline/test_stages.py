@@ -1,11 +1,13 @@
 import shutil
 
 import pytest
+from support import lines_of
 
 from hybrid_mt import HybridMTError, Translator, Workspace
 from hybrid_mt.align.links import Bitext
 from hybrid_mt.pipeline import commands
 from hybrid_mt.pipeline.stage import Stage, last_finished
+from hybrid_mt.pipeline.stages.text import texts
 from hybrid_mt.pipeline.status import status
 from hybrid_mt.text.reading import read_lines
 
@@ -100,10 +102,18 @@ def test_a_second_writer_is_refused_while_readers_go_on(copy):
     assert seen == ["running", "Muž čte knihu."]
 
 
-def test_without_parallel_text_the_furthest_system_is_the_default(new_workspace, tmp_path):
-    commands.run(new_workspace(tmp_path, dev=False))
-    assert Translator(tmp_path, to="de").system == "nmt+iter2"
-    assert Translator(tmp_path, to="cs", system="iter2").translate(SENTENCE) == "Muž čte knihu."
+def test_without_parallel_text_the_criterion_passes_over_an_untrained_network(
+    new_workspace, tmp_path
+):
+    workspace = new_workspace(tmp_path, dev=False)
+    commands.run(workspace)
+    translator = Translator(tmp_path, to="cs")
+    assert translator.system in ("iter1", "iter2")
+    assert translator.translate(SENTENCE) == "Muž čte knihu."
+    assert set(status(workspace)["systems"]["iter1"]["criterion"]) == {"de-cs", "cs-de"}
+    text = texts(workspace, "lm")["cs"]
+    assert len(text.held_out()) == 133
+    assert set(lines_of(text.held_out())).isdisjoint(lines_of(text.corpus()))
 
 
 @pytest.mark.parametrize("realign", ["true", "false"])

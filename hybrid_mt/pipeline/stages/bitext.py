@@ -65,10 +65,10 @@ def _synthetic_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
 
     def build(folder: Path) -> None:
         ini = MosesIni.read(system.folder / f"{to}-{source}" / INI_FILE)
-        decoder = open_engine(workspace, engine, folder).decoder(ini, settings.decode.beam)
+        decoder = open_engine(workspace, engine, folder).decoder(ini, settings.pbt.beam)
         back_translate(decoder, text.corpus().sample(settings.pbt.sentences, settings.seed), folder)
 
-    depends_on = {"to": to, "sentences": settings.pbt.sentences, "files": text.files}
+    depends_on = {"to": to, "sentences": settings.pbt.sentences, "files": text.part}
     return Stage(
         workspace.stages / f"bitext.{system.name}.{source}-{to}",
         depends_on,

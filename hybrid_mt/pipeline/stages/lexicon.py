@@ -1,32 +1,38 @@
 """The stages that find word translations, and the word-by-word system."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from hybrid_mt.lexicon.comparability import LEAST_FIT, fit
 from hybrid_mt.lexicon.counting import lexicons_from_counts
 from hybrid_mt.lexicon.embeddings import Embeddings, read_embeddings, train_embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.mapping import cosine_lexicons, find_mapping, identical_pairs, mutual_pairs
+from hybrid_mt.lexicon.names import copying_names
 from hybrid_mt.pipeline.settings import Settings
 from hybrid_mt.pipeline.stage import Stage
-from hybrid_mt.pipeline.stages.systems import codec_folders, dev_digests, publish
-from hybrid_mt.pipeline.stages.text import Text, splits_compounds, texts
+from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests
+from hybrid_mt.pipeline.stages.text import UNSPLIT, Text, texts, unsplit
 from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import read_json, relative, write_json
 from hybrid_mt.runtime.parallel import cores
 from hybrid_mt.runtime.progress import note
 from hybrid_mt.text.corpus import Corpus
-from hybrid_mt.translate.manifest import Manifest
 
-UNSPLIT = "-unsplit"
 _REPORT_FILE = "report.json"
 
 
 def lexicon(workspace: Workspace, split: bool = True) -> Stage:
     settings, sides = workspace.settings, list(texts(workspace, "lexicon", split).values())
-    depends_on: dict[str, Any] = {"lexicon": settings.lexicon, "files": [t.files for t in sides]}
+    depends_on: dict[str, Any] = {
+        "lexicon": replace(settings.lexicon, on_failure="warn"),
+        "files": [t.part for t in sides],
+    }
     vectors = []
     if settings.lexicon.method == "embeddings":
         vectors = [_vectors(workspace, text) for text in sides]
@@ -40,43 +46,56 @@ def lexicon(workspace: Workspace, split: bool = True) -> Stage:
             if vectors:
                 lexicons = _from_embeddings(settings, corpora, vectors, folder)
             else:
-                lexicons = lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon)
+                lexicons = _from_counts(settings, corpora, folder)
+        if settings.lexicon.copy_names:
+            lexicons = copying_names(lexicons, corpora)
         for (source, to), found in zip(settings.directions, lexicons, strict=True):
-            found = found.copying_symbols() if settings.lexicon.copy_symbols else found
             found.save(folder / f"{source}-{to}")
 
     needs = (*(text.stage for text in sides), *vectors)
     return Stage(
-        workspace.stages / f"lexicon{_suffix(workspace, split)}",
+        workspace.stages / f"lexicon{unsplit(workspace, split)}",
         depends_on,
         needs,
         build,
-        after=warn_if_failed,
+        after=partial(_check_verdict, workspace),
     )
 
 
-def warn_if_failed(stage: Stage) -> None:
-    report = stage.folder / _REPORT_FILE
-    if report.exists() and read_json(report)["failed"]:
-        note(
-            f"Warning: the {stage.name} has failed: its mapping looks no better than chance, so "
-            "systems built on it will be poor. On little text, set lexicon.method=cooccurrence."
-        )
+def _check_verdict(workspace: Workspace, stage: Stage) -> None:
+    if problem := read_json(stage.folder / _REPORT_FILE)["problem"]:
+        if workspace.settings.lexicon.on_failure == "stop":
+            raise HybridMTError(
+                f"The {stage.name} has failed: {problem} To train on it anyway, add "
+                "--set lexicon.on_failure=warn."
+            )
+        note(f"Warning: the {stage.name} has failed: {problem}")
 
 
 def word_by_word(workspace: Workspace, split: bool = True) -> Stage:
-    words, sides = lexicon(workspace, split), texts(workspace, split=split)
+    words = lexicon(workspace, split)
+    publisher = Publisher.of(workspace, words, split)
 
     def build(folder: Path) -> None:
-        codecs, path = codec_folders(sides, folder), relative(words.folder, folder)
-        publish(workspace, Manifest("word-by-word", list(sides), codecs, lexicon=path), folder)
+        publisher.publish(folder, "word-by-word", lexicon=relative(words.folder, folder))
 
-    home = workspace.systems / f"wbw{_suffix(workspace, split)}"
-    return Stage(home, {"dev": dev_digests(workspace)}, (words,), build)
+    home = workspace.systems / f"wbw{unsplit(workspace, split)}"
+    return Stage(home, {"dev": dev_digests(workspace)}, (words, *publisher.needs), build)
 
 
-def _suffix(workspace: Workspace, split: bool) -> str:
-    return UNSPLIT if splits_compounds(workspace) and not split else ""
+def _from_counts(
+    settings: Settings, corpora: tuple[Corpus, Corpus], folder: Path
+) -> tuple[Lexicon, Lexicon]:
+    score, problem = fit(*corpora), None
+    if score < LEAST_FIT:
+        sizes = " and ".join(f"{len(corpus.rows.values):,}" for corpus in corpora)
+        problem = (
+            f"the commonest words of the two texts ({sizes} tokens) match with a score of "
+            f"{score:.2f}, where chance gives about 0.12 and a good lexicon 0.2 or more. Texts on "
+            "the same topics and in the same style would help most, and then more text."
+        )
+    write_json(folder / _REPORT_FILE, {"fit": score, "problem": problem})
+    return lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon)
 
 
 def _from_embeddings(
@@ -92,7 +111,15 @@ def _from_embeddings(
         )
     neighbours = settings.lexicon.neighbours
     found = find_mapping(source, target, seed_pairs, settings.mapping, neighbours, settings.seed)
-    report = {"criterion": found.criterion, "agreement": found.agreement, "failed": found.failed}
+    problem = (
+        f"the mapped words agree in frequency by {found.agreement:.2f}, which is no better than "
+        "chance. On little text, set lexicon.method=cooccurrence."
+    )
+    report = {
+        "criterion": found.criterion,
+        "agreement": found.agreement,
+        "problem": problem if found.failed else None,
+    }
     write_json(folder / _REPORT_FILE, report)
     return cosine_lexicons(found.source, found.target, settings.lexicon)
 
@@ -113,7 +140,7 @@ def _vectors(workspace: Workspace, text: Text) -> Stage:
     home = workspace.stages / f"vectors{UNSPLIT if whole else ''}.{text.language}"
     depends_on = {
         "embeddings": settings.embeddings,
-        "files": text.files,
+        "files": text.part,
         "given": workspace.inputs.digests(given or []),
     }
     return Stage(home, depends_on, (text.stage,), build)

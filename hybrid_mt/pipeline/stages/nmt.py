@@ -8,13 +8,13 @@ from pathlib import Path
 from hybrid_mt.pipeline.stage import Stage, in_order, last_record
 from hybrid_mt.pipeline.stages import pbt
 from hybrid_mt.pipeline.stages.bitext import training_bitext
-from hybrid_mt.pipeline.stages.systems import codec_folders, dev_digests, publish
+from hybrid_mt.pipeline.stages.lexicon import lexicon
+from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests
 from hybrid_mt.pipeline.stages.text import SUBWORDS_FILE, subwords, texts
 from hybrid_mt.pipeline.trainers import check_trainer, trainer_name
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import relative
-from hybrid_mt.translate.manifest import Manifest
 
 SCRATCH, PRETRAIN, NO_BITEXT = "scratch", "pretrain", "none"
 _RESERVED_NAMES = r"scratch|pretrain|copy|wbw.*|iter[0-9]+"
@@ -45,7 +45,7 @@ def pretrained(workspace: Workspace, asked: str | None = None, default: str | No
     depends_on = {
         "model": settings.model,
         "pretrain": settings.pretrain,
-        "files": [text.files for text in sides.values()],
+        "files": [text.part for text in sides.values()],
         "dev": dev_digests(workspace),
         "seed": settings.seed,
         "trainer": trainer,
@@ -92,7 +92,9 @@ def neural(
     so_far = inherited | {
         objective for objective, used in [("denoising", denoising), ("bitext", with_pbt)] if used
     }
-    sides = texts(workspace, "nmt", plan.split_compounds == "always" or "bitext" in so_far)
+    split = plan.split_compounds == "always" or "bitext" in so_far
+    sides = texts(workspace, "nmt", split)
+    publisher = Publisher.of(workspace, lexicon(workspace, split), split)
     bitexts = _bitexts(workspace, with_pbt) if with_pbt else {}
 
     def build(folder: Path) -> None:
@@ -102,13 +104,18 @@ def neural(
         data = {to: stage.folder for to, stage in bitexts.items()}
         start_folder = origin.folder if origin else None
         train_translation(
-            workspace, sides, path, training, data, denoising, start_folder, trainer, folder
+            workspace,
+            sides,
+            path,
+            publisher,
+            training,
+            data,
+            denoising,
+            start_folder,
+            trainer,
+            folder,
         )
-        codecs = codec_folders(sides, folder)
-        manifest = Manifest(
-            "neural", list(sides), codecs, subwords=relative(path, folder), trainer=trainer
-        )
-        publish(workspace, manifest, folder)
+        publisher.publish(folder, "neural", subwords=relative(path, folder), trainer=trainer)
 
     depends_on = {
         "with_pbt": with_pbt,
@@ -118,7 +125,7 @@ def neural(
         "objectives so far": sorted(so_far),
         "model": settings.model,
         "nmt": training,
-        "files": [text.files for text in sides.values()],
+        "files": [text.part for text in sides.values()],
         "dev": dev_digests(workspace),
         "seed": settings.seed,
         "trainer": trainer,
@@ -128,6 +135,7 @@ def neural(
         *(text.stage for text in sides.values()),
         *bitexts.values(),
         *filter(None, [origin]),
+        *publisher.needs,
     )
     return Stage(
         workspace.systems / name,

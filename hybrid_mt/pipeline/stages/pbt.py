@@ -7,16 +7,19 @@ from typing import Any
 
 from hybrid_mt.align.links import Bitext
 from hybrid_mt.lexicon.lexicon import Lexicon
+from hybrid_mt.pbt.engine import INI_FILE
+from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.systems import SystemBuilder
+from hybrid_mt.pbt.unsupervised_tuning import tune_without_references
 from hybrid_mt.pbt.word_table import word_table
 from hybrid_mt.pipeline.engines import check_engine, engine_name, open_engine
 from hybrid_mt.pipeline.stage import Stage
 from hybrid_mt.pipeline.stages.bitext import training_bitext
+from hybrid_mt.pipeline.stages.criterion import judges
 from hybrid_mt.pipeline.stages.lexicon import lexicon
-from hybrid_mt.pipeline.stages.systems import codec_folders, dev_digests, dev_lines, publish
+from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests, dev_lines
 from hybrid_mt.pipeline.stages.text import texts
 from hybrid_mt.pipeline.workspace import Workspace
-from hybrid_mt.translate.manifest import Manifest
 
 
 def iteration_number(name: str) -> int | None:
@@ -32,9 +35,11 @@ def iteration(workspace: Workspace, number: int) -> Stage:
         engine_name(workspace),
     )
     lms = {language: _language_model(workspace, language) for language in settings.languages}
+    publisher = Publisher.of(workspace, lexicon(workspace))
     depends_on: dict[str, Any] = {
         "engine": engine,
         "decode": settings.decode,
+        "beam": settings.pbt.beam,
         "tuning": settings.tuning,
         "dev": dev_digests(workspace),
         "seed": settings.seed,
@@ -59,6 +64,7 @@ def iteration(workspace: Workspace, number: int) -> Stage:
                 lm_order=settings.lm.order,
                 dev=(dev[source], dev[to]) if dev else None,
                 decoding=settings.decode,
+                beam=settings.pbt.beam,
                 tuning=settings.tuning,
                 seed=settings.seed,
             )
@@ -76,10 +82,11 @@ def iteration(workspace: Workspace, number: int) -> Stage:
                 builder.from_words(
                     word_table(forward, backward, sides[source].corpus(), sides[to].corpus())
                 )
-        codecs = codec_folders(sides, folder)
-        publish(workspace, Manifest("phrase-based", list(sides), codecs, engine=engine), folder)
+        if publisher.criterion and settings.tuning.rounds:
+            _tune_by_criterion(workspace, engine, publisher.criterion, folder)
+        publisher.publish(folder, "phrase-based", engine=engine)
 
-    needs = (*data.values(), *lms.values())
+    needs = (*data.values(), *lms.values(), *publisher.needs)
     return Stage(
         workspace.systems / f"iter{number}",
         depends_on,
@@ -87,6 +94,15 @@ def iteration(workspace: Workspace, number: int) -> Stage:
         build,
         partial(check_engine, workspace, engine),
     )
+
+
+def _tune_by_criterion(workspace: Workspace, engine: str, criterion: Stage, folder: Path) -> None:
+    settings, judge = workspace.settings, judges(workspace, criterion)
+    inis = [MosesIni.read(folder / f"{s}-{to}" / INI_FILE) for s, to in settings.directions]
+    decoders = [open_engine(workspace, engine, folder).decoder(x, settings.pbt.beam) for x in inis]
+    by_direction = [judge[to] for _, to in settings.directions]
+    for tuned in tune_without_references(decoders, inis, by_direction):
+        tuned.write(tuned.path)
 
 
 def _language_model(workspace: Workspace, language: str) -> Stage:
@@ -99,5 +115,5 @@ def _language_model(workspace: Workspace, language: str) -> Stage:
     def build(folder: Path) -> None:
         open_engine(workspace, engine, folder).estimate_lm(text.corpus(), settings.order, folder)
 
-    depends_on = {"engine": engine, "lm": settings, "files": text.files}
+    depends_on = {"engine": engine, "lm": settings, "files": text.part}
     return Stage(workspace.stages / f"lm.{language}", depends_on, (text.stage,), build)

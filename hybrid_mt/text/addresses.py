@@ -1,0 +1,44 @@
+"""Keeping whole what the tokenizer would cut up: URLs, e-mail addresses, times and fractions."""
+
+import re
+from dataclasses import dataclass
+
+_SPANS = re.compile(
+    r"""
+    (?<![\w@.+-]) (?:
+        (?: [a-z][a-z0-9+]{1,15}:// | www\. ) (?: [^\s<>"()] | \( [^\s<>"()]* \) )+
+            (?<! [.,;:!?'’“”«»\]] )
+      | [\w.+%-]{1,64} @ [\w-]+ (?: \.[\w-]+ )+
+      | \+?\d+ (?: [.,:/-]\d+ )* [:/] \d+ (?: [.,:/-]\d+ )* (?!\w)
+      | \+\d+ (?!\w)
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class MaskedLine:
+    """A line with a stand-in for each span. A stand-in is one token, and counts as a number."""
+
+    text: str
+    spans: list[str]
+    marker: str
+
+    @classmethod
+    def of(cls, line: str) -> "MaskedLine":
+        marker, spans = "q0q", list[str]()
+        while marker in line.lower():
+            marker += "q" * len(marker)
+
+        def stand_in(match: re.Match[str]) -> str:
+            spans.append(match[0])
+            return f"{len(spans) - 1}{marker}"
+
+        return cls(_SPANS.sub(stand_in, line), spans, marker)
+
+    def unmask(self, translation: str) -> str:
+        for number in reversed(range(len(self.spans))):
+            stand_in = re.compile(rf"(?<!\d){number}{self.marker}")
+            translation = stand_in.sub(lambda _, n=number: self.spans[n], translation)  # type: ignore[misc]
+        return translation

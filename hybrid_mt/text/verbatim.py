@@ -1,0 +1,75 @@
+"""Tokens that every system passes on unchanged: numbers, names and unknown signs."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import unescape
+from pathlib import Path
+
+from hybrid_mt.text.corpus import Corpus, load_words, save_words
+
+
+def is_number(word: str) -> bool:
+    return any(map(str.isdigit, unescape(word)))
+
+
+def is_punctuation(word: str) -> bool:
+    return not any(map(str.isalnum, unescape(word)))
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """One language's tokens that do not start with a small letter, but for the `ordinary` ones."""
+
+    ordinary: frozenset[str]
+
+    @classmethod
+    def all_but(cls, words: Iterable[str]) -> "Verbatim":
+        return cls(frozenset(word for word in words if not word[0].islower() or is_number(word)))
+
+    @classmethod
+    def load(cls, folder: Path, language: str) -> "Verbatim":
+        return cls(frozenset(load_words(folder / f"{language}.txt")))
+
+    def save(self, folder: Path, language: str) -> None:
+        save_words(folder / f"{language}.txt", sorted(self.ordinary))
+
+    def __contains__(self, word: str) -> bool:
+        return word not in self.ordinary and (not word[0].islower() or is_number(word))
+
+
+def usually_changed(source: Corpus, target: Corpus) -> set[str]:
+    """The source words that most of their real translations do not have."""
+    balance: Counter[str] = Counter()
+    for words, translation in zip(source, map(set, target), strict=True):
+        for word in words:
+            balance[word] += -1 if word in translation else 1
+    return set(+balance)
+
+
+def repaired(source: Corpus, output: Corpus, given: Verbatim, written: Verbatim) -> Corpus:
+    """The output with all the source's verbatim tokens, and with no number of its own making."""
+    kept = {word for word in source.words if word in given}
+    numbers = {word for word in output.words if word in written and is_number(word)}
+    return Corpus.of(_repair(*pair, kept, numbers) for pair in zip(source, output, strict=True))
+
+
+def _repair(source: list[str], output: list[str], kept: set[str], numbers: set[str]) -> list[str]:
+    if kept.isdisjoint(source) and numbers.isdisjoint(output):
+        return output
+    unused, invented = Counter(source), []
+    for position, word in enumerate(output):
+        unused[word] -= 1
+        if unused[word] < 0 and word in numbers:
+            invented.append(position)
+    # A missing number takes an invented one's place. Anything else goes as far into the output as
+    # it was in the source.
+    placed = {(position, 1, 0): word for position, word in enumerate(output)}
+    for position, word in enumerate(source):
+        if word in kept and unused[word] > 0:
+            unused[word] -= 1
+            if invented and is_number(word):
+                placed[invented.pop(0), 1, 0] = word
+            else:
+                placed[position * len(output) // max(len(source) - 1, 1), 0, position] = word
+    return [word for (at, old, _), word in sorted(placed.items()) if not (old and at in invented)]
