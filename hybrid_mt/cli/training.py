@@ -38,6 +38,9 @@ def init(
     parallel: Annotated[
         TwoFiles | None, typer.Option(metavar="A B", help="Parallel text to train on as well.")
     ] = None,
+    seed_dictionary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Word pairs to train on as well.")
+    ] = None,
     recipe: Annotated[str, typer.Option(help="default, wmt19 or wmt19-small.")] = "default",
     folder: Folder = None,
     overrides: Overrides = None,
@@ -47,7 +50,9 @@ def init(
     from hybrid_mt.runtime.progress import note
 
     folder, overrides = located(context, folder, overrides)
-    workspace = create_workspace(folder, languages, mono, dev, test, recipe, overrides, parallel)
+    workspace = create_workspace(
+        folder, languages, mono, dev, test, recipe, overrides, parallel, seed_dictionary
+    )
     note(f"Made a workspace in {workspace.folder}. Train there with `hybrid-mt run`.")
 
 

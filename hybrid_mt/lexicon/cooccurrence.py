@@ -58,21 +58,21 @@ class Matcher:
         self._k = k
         self.contexts = [language.counts.shape[2] for language in self._languages]
 
-    def match_contexts(self) -> list[Array]:
+    def match_contexts(self, bonus: Bonus | None = None) -> list[Array]:
         """Each context's best context in the other language, from nothing."""
         size = min(_FIRST_WORDS, *self.contexts)
         rows = [
             _join([np.sort(matrix, axis=1) for matrix in side.associations(size, size)])
             for side in self._languages
         ]
-        best = self._neighbours(rows, 1, _FIRST_FREQUENCY_PENALTY)
+        best = self._neighbours(rows, 1, _FIRST_FREQUENCY_PENALTY, bonus)
         schedule = list(_schedule(size, max(self.contexts)))
         with progress("matching words", sum(rounds for _, rounds in schedule)) as advance:
             for size, rounds in schedule:
                 associations = [language.associations(size, size) for language in self._languages]
                 for _ in range(rounds):
                     rows = _by_matches(associations, [side.words[:, 0] for side in best])
-                    best = self._neighbours(rows, 1, _FREQUENCY_PENALTY)
+                    best = self._neighbours(rows, 1, _FREQUENCY_PENALTY, bonus)
                     advance(1)
         return [side.words[:, 0] for side in best]
 
@@ -88,7 +88,7 @@ class Matcher:
 
         def penalty(start: int, end: int) -> Array:
             difference: Array = weight * abs(x[start:end, None] - y)
-            return difference - bonus(start, end) if bonus else difference
+            return difference - bonus(start, end)[:, : len(y)] if bonus else difference
 
         return csls_neighbours(rows[0], rows[1], count, self._k, penalty)
 

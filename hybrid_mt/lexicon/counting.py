@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
+from scipy import sparse
 
 from hybrid_mt.lexicon.balancing import balanced_lexicons
 from hybrid_mt.lexicon.cooccurrence import Bonus, Matcher
@@ -17,25 +18,34 @@ from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.settings import CooccurrenceSettings, LexiconSettings
 from hybrid_mt.lexicon.stems import by_stems
 from hybrid_mt.runtime.arrays import Array
-from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.corpus import Corpus, look_up, vocabulary_of
 from hybrid_mt.text.spelling import beyond_chance, plain
 
 _STEM_CANDIDATES = 100
 _STEM_WEIGHT = 3  # against 1 for the forms' own score
 _FORM_CONTEXTS, _FORM_WINDOW = 400, 3
 _CHANCE_SIMILARITY = 0.5
+_SEED_BONUS = 0.3
 _TELLING_LENGTH = 5  # shorter words are often spelled alike by accident
 
 
 def lexicons_from_counts(
-    corpora: tuple[Corpus, Corpus], settings: CooccurrenceSettings, lexicon: LexiconSettings
+    corpora: tuple[Corpus, Corpus],
+    settings: CooccurrenceSettings,
+    lexicon: LexiconSettings,
+    seeds: Sequence[tuple[str, str]] = (),
 ) -> tuple[Lexicon, Lexicon]:
     """For two corpora whose words are sorted by frequency."""
     stems, stem_of = zip(*map(by_stems, corpora), strict=True)
     sizes = [max(int((s.counts()[: settings.words] >= settings.min_count).sum()), 1) for s in stems]
     matcher = Matcher(stems, sizes, settings.anchors, settings.window, lexicon.neighbours)
     spelling = _spelling_bonus([s.words[:n] for s, n in zip(stems, sizes, strict=True)], settings)
-    of_stems = matcher.match_words(matcher.match_contexts(), _STEM_CANDIDATES, spelling)
+    seeded = _seed_bonus(seeds, corpora, stem_of, sizes)
+    of_stems = matcher.match_words(
+        matcher.match_contexts(seeded),
+        _STEM_CANDIDATES,
+        lambda *rows: spelling(*rows) + seeded(*rows),
+    )
 
     # A form is translated if its stem is, however rare it is itself.
     known = [
@@ -70,6 +80,25 @@ def _spelling_bonus(words: Sequence[list[str]], settings: CooccurrenceSettings) 
         return np.asarray(beyond_chance(alike, _CHANCE_SIMILARITY) * weights)
 
     return bonus
+
+
+def _seed_bonus(
+    seeds: Sequence[tuple[str, str]],
+    corpora: Sequence[Corpus],
+    stem_of: Sequence[Array],
+    sizes: list[int],
+) -> Bonus:
+    """A dictionary gives one form of a word, and speaks for all of them."""
+    words = [
+        look_up([pair[side] for pair in seeds], vocabulary_of(corpora[side].words), -1)
+        for side in (0, 1)
+    ]
+    stems = np.stack([ids[its] for ids, its in zip(stem_of, words, strict=True)])
+    usable = (np.stack(words) >= 0).all(axis=0) & (sizes > stems.T).all(axis=1)
+    rows, columns = np.unique(stems[:, usable], axis=1) + 1
+    values = np.full(len(rows), _SEED_BONUS, np.float32)
+    matrix = sparse.csr_matrix((values, (rows, columns)), (sizes[0] + 1, sizes[1] + 1))
+    return lambda start, end: matrix[start:end].toarray()
 
 
 def _of_words(found: Neighbours) -> Neighbours:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hybrid_mt.lexicon.csls import Neighbours, csls_neighbours, unit_rows
+from hybrid_mt.lexicon.dictionary import Pairs
 from hybrid_mt.lexicon.embeddings import Embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.settings import LexiconSettings, MappingSettings
@@ -15,8 +16,6 @@ from hybrid_mt.runtime.arrays import Array, Ragged
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.progress import note
 from hybrid_mt.text.corpus import look_up, vocabulary_of
-
-Pairs = list[tuple[str, str]]
 
 LOWEST_SIMILARITY = 1e-4  # Moses takes the logarithm
 _AGREEMENT_WORDS = 2000

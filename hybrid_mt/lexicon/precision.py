@@ -1,29 +1,10 @@
-"""Scoring a lexicon against a gold dictionary. Training never sees one."""
+"""Scoring a lexicon against a gold dictionary, which training never sees."""
 
-import unicodedata
 from collections import defaultdict
-from pathlib import Path
 
 from hybrid_mt.lexicon.lexicon import Lexicon
-from hybrid_mt.runtime.errors import HybridMTError
-from hybrid_mt.text.reading import place, read_lines
 
 RANKS = (1, 5, 10)
-
-
-def read_dictionary(path: Path) -> list[tuple[str, str]]:
-    """Two entries to a line, with a tab between them or, if both are single words, spaces."""
-    pairs = []
-    for number, line in enumerate(read_lines(path), 1):
-        text = unicodedata.normalize("NFC", line).strip().lower()
-        entries = [entry.strip() for entry in text.split("\t" if "\t" in text else None) if entry]
-        if len(entries) == 2:
-            pairs.append((entries[0], entries[1]))
-        elif entries:
-            raise HybridMTError(f"{place(path, number)}: expected a word and its translation.")
-    if not pairs:
-        raise HybridMTError(f"{path} is empty.")
-    return pairs
 
 
 def precision(lexicon: Lexicon, pairs: list[tuple[str, str]]) -> dict[str, float]:
@@ -33,8 +14,8 @@ def precision(lexicon: Lexicon, pairs: list[tuple[str, str]]) -> dict[str, float
     """
     gold = defaultdict(set)
     for word, translation in pairs:
-        if word != translation:
-            gold[word].add(translation)
+        if word.lower() != translation.lower():
+            gold[word.lower()].add(translation.lower())
     found: dict[str, list[str]] = {}
     for word, candidates in lexicon.top(max(RANKS)).entries().items():
         found.setdefault(word.lower(), [candidate.lower() for candidate in candidates])

@@ -105,7 +105,7 @@ def _beam(
         scores, choice = totals.flatten(1).topk(min(beam, totals[0].numel()))
 
         at_limit = limits[rows] == step
-        ends = (end_scores >= scores[:, -1:]) | at_limit[:, None]
+        ends = ((end_scores >= scores[:, -1:]) | at_limit[:, None]) & end_scores.isfinite()
         top_end, which = end_scores.masked_fill(~ends, -torch.inf).max(dim=1)
         top_end /= (step + 1) ** settings.length_penalty
         better = top_end > best[rows]

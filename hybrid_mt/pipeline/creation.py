@@ -36,17 +36,20 @@ def create_workspace(
     recipe: str = "default",
     overrides: Iterable[str] = (),
     parallel: Sequence[Path] | None = None,
+    seed_dictionary: Path | None = None,
 ) -> Workspace:
     """Nothing is written unless every file and setting is sound."""
     folder, codes = folder.resolve(), [language_code(language) for language in languages]
     for name in (SETTINGS_FILE, RECIPE_FILE):
         if (folder / name).exists():
             raise HybridMTError(f"{folder / name} already exists; edit it, or use another folder.")
-    data = {
+    data: Tree = {
         part: {code: _stored(path, folder) for code, path in zip(codes, paths, strict=True)}
         for part, paths in (("mono", mono), ("parallel", parallel), ("dev", dev), ("test", test))
         if paths
     }
+    if seed_dictionary:
+        data["seed_dictionary"] = _stored(seed_dictionary, folder)
     own: Tree = merged({"languages": codes, "data": data}, parse_overrides(overrides))
     inputs = Inputs(folder, validated({key: own[key] for key in ("languages", "data")}))
     inputs.check()

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from hybrid_mt.lexicon.dictionary import read_dictionary
 from hybrid_mt.lexicon.lexicon import Lexicon
-from hybrid_mt.lexicon.precision import precision, read_dictionary
+from hybrid_mt.lexicon.precision import precision
 from hybrid_mt.pipeline.stage import last_finished
 from hybrid_mt.pipeline.translator import Translator
 from hybrid_mt.pipeline.workspace import Workspace

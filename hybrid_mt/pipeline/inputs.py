@@ -5,6 +5,7 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hybrid_mt.lexicon.dictionary import read_dictionary
 from hybrid_mt.pipeline.settings import Files, Settings
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import digest, read_json, write_json
@@ -81,6 +82,9 @@ class Inputs:
             _check_lengths(
                 sides, [sum(self._summarize(p).lines for p in s) for s in sides.values()]
             )
+        for path in self.files(data.seed_dictionary or []):
+            self._summarize(path)
+            read_dictionary(path)
         for names in data.vectors.values():
             for path in self.files(names):
                 self._summarize(path, binary=True)

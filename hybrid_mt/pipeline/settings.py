@@ -33,6 +33,7 @@ Files = dict[str, str | list[str]]
 class DataSettings:
     mono: Files = table("Each language's text: a file, a glob, or a list of them.")
     parallel: Files = table("Real parallel text to train on as well, if there is any.")
+    seed_dictionary: str = setting("", "Words or phrases with translations, to train on as well.")
     dev: Files = table("Parallel text for tuning and for choosing among systems.")
     test: Files = table("Parallel text for reporting.")
     tests: dict[str, Files] = table("More test sets, by name.")

@@ -4,9 +4,10 @@ from support import corpus, lines_of
 
 from hybrid_mt.lexicon import csls
 from hybrid_mt.lexicon.counting import lexicons_from_counts
+from hybrid_mt.lexicon.dictionary import read_dictionary
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.names import copying_names
-from hybrid_mt.lexicon.precision import precision, read_dictionary
+from hybrid_mt.lexicon.precision import precision
 from hybrid_mt.lexicon.settings import CooccurrenceSettings, LexiconSettings
 from hybrid_mt.pbt.word_table import word_table
 from hybrid_mt.runtime.arrays import Ragged

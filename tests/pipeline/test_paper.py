@@ -51,7 +51,7 @@ def test_each_stage_gets_the_years_of_table_1(tmp_path):
         for code in ("de", "cs"):
             (tmp_path / f"news.{year}.{code}").write_text(f"{year} {code}\n")
     mono = [tmp_path / "news.*.de", tmp_path / "news.*.cs"]
-    workspace = create_workspace(tmp_path, ["de", "cs"], mono, recipe="wmt19")
+    workspace = create_workspace(tmp_path, ["de", "cs"], mono, dev=mono, recipe="wmt19")
     workspace.build(text.stage for text in texts(workspace).values())
 
     def years(use):

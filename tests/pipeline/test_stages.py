@@ -135,6 +135,21 @@ def test_a_real_bitext_joins_the_phrase_table_and_the_neural_data(copy, realign)
     assert [len(Bitext.load(stage.folder).source) for stage in data] == [602, 602]
 
 
+def test_a_seed_dictionary_adds_words_corrects_them_and_brings_phrases(copy):
+    entries = "Igel ježek\nheute\tdnes\nGlück auf\tzdař bůh\n"
+    (copy / "seeds").write_text(entries, "utf-8")
+    workspace = Workspace(copy, ["data.seed_dictionary=seeds", "pbt.iterations=1"])
+    commands.pbt(workspace)
+    for system in ("wbw", "iter0", "iter1"):
+        into_czech, into_german = (
+            Translator(workspace, to=to, system=system) for to in ("cs", "de")
+        )
+        assert into_czech.translate(["Igel", "Heute"]) == ["Ježek", "Dnes"]
+        assert "Igel" in into_german.translate("Muž hledá ježek.")
+    table = read_lines(workspace.finished_systems()["iter1"] / "de-cs/phrase-table.gz")
+    assert any(line.startswith("Glück auf ||| zdař bůh |||") for line in table)
+
+
 def test_a_workspace_of_a_newer_format_is_refused(copy):
     recipe = copy / "recipe.toml"
     recipe.write_text(recipe.read_text("utf-8").replace("format = 1", "format = 99"), "utf-8")

@@ -11,6 +11,7 @@ from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.systems import back_translate
 from hybrid_mt.pipeline.engines import open_engine
 from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stages.given import given_bitext, given_digests
 from hybrid_mt.pipeline.stages.text import texts
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.arrays import Ragged
@@ -20,13 +21,14 @@ from hybrid_mt.text.corpus import Corpus
 def training_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
     """The synthetic bitext, realigned if the settings say so, and the user's real one if any."""
     settings, synthetic = workspace.settings, _synthetic_bitext(workspace, system, to)
-    if not settings.pbt.realign and not settings.data.parallel:
+    given = given_digests(workspace)
+    if not settings.pbt.realign and not given:
         return synthetic
 
     def build(folder: Path) -> None:
         decoded = Bitext.load(synthetic.folder)
         source, target = decoded.source, decoded.target
-        if settings.data.parallel:
+        if given:
             real = _real_bitext(workspace, to)
             source, target = (
                 Corpus.concatenate([source, real[0]]),
@@ -40,18 +42,16 @@ def training_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
     depends_on = {
         "align": settings.align,
         "realign": settings.pbt.realign,
-        "parallel": workspace.inputs.parallel_digests(settings.data.parallel),
+        "given": given,
     }
     home = workspace.stages / synthetic.name.replace("bitext", "aligned", 1)
     return Stage(home, depends_on, (synthetic,), build)
 
 
 def _real_bitext(workspace: Workspace, to: str) -> list[Corpus]:
-    """The source and the target, prepared like the corpora."""
-    settings, sides = workspace.settings, texts(workspace)
-    lines = workspace.inputs.lines(settings.data.parallel)
-    languages = settings.other_language(to), to
-    corpora = [sides[language].codec().encode(lines[language]) for language in languages]
+    """The source and the target, without pairs that are empty or too long."""
+    settings, given = workspace.settings, given_bitext(workspace, texts(workspace))
+    corpora = given[settings.other_language(to)], given[to]
     lengths = np.stack([corpus.rows.lengths for corpus in corpora])
     usable = np.flatnonzero(((lengths > 0) & (lengths <= settings.prepare.max_words)).all(axis=0))
     return [corpus.take(usable) for corpus in corpora]

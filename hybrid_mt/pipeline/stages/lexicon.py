@@ -9,12 +9,14 @@ from threadpoolctl import threadpool_limits
 
 from hybrid_mt.lexicon.comparability import LEAST_FIT, fit
 from hybrid_mt.lexicon.counting import lexicons_from_counts
+from hybrid_mt.lexicon.dictionary import Pairs, with_entries
 from hybrid_mt.lexicon.embeddings import Embeddings, read_embeddings, train_embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.mapping import cosine_lexicons, find_mapping, identical_pairs, mutual_pairs
 from hybrid_mt.lexicon.names import copying_names
 from hybrid_mt.pipeline.settings import Settings
 from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stages.given import seed_digests, seed_words
 from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests
 from hybrid_mt.pipeline.stages.text import UNSPLIT, Text, texts, unsplit
 from hybrid_mt.pipeline.workspace import Workspace
@@ -33,6 +35,7 @@ def lexicon(workspace: Workspace, split: bool = True) -> Stage:
         "lexicon": replace(settings.lexicon, on_failure="warn"),
         "files": [t.part for t in sides],
     }
+    depends_on["seeds"] = seed_digests(workspace)
     vectors = []
     if settings.lexicon.method == "embeddings":
         vectors = [_vectors(workspace, text) for text in sides]
@@ -41,16 +44,17 @@ def lexicon(workspace: Workspace, split: bool = True) -> Stage:
         depends_on["cooccurrence"] = settings.cooccurrence
 
     def build(folder: Path) -> None:
-        corpora = sides[0].corpus(), sides[1].corpus()
+        corpora, seeds = (sides[0].corpus(), sides[1].corpus()), seed_words(workspace, sides)
         with threadpool_limits(cores(settings.threads)):
             if vectors:
-                lexicons = _from_embeddings(settings, corpora, vectors, folder)
+                lexicons = _from_embeddings(settings, corpora, seeds, vectors, folder)
             else:
-                lexicons = _from_counts(settings, corpora, folder)
+                lexicons = _from_counts(settings, corpora, seeds, folder)
         if settings.lexicon.copy_names:
             lexicons = copying_names(lexicons, corpora)
         for (source, to), found in zip(settings.directions, lexicons, strict=True):
-            found.save(folder / f"{source}-{to}")
+            with_entries(found, seeds).save(folder / f"{source}-{to}")
+            seeds = [(second, first) for first, second in seeds]
 
     needs = (*(text.stage for text in sides), *vectors)
     return Stage(
@@ -84,30 +88,35 @@ def word_by_word(workspace: Workspace, split: bool = True) -> Stage:
 
 
 def _from_counts(
-    settings: Settings, corpora: tuple[Corpus, Corpus], folder: Path
+    settings: Settings, corpora: tuple[Corpus, Corpus], seeds: Pairs, folder: Path
 ) -> tuple[Lexicon, Lexicon]:
     score, problem = fit(*corpora), None
-    if score < LEAST_FIT:
+    if score < LEAST_FIT and not seeds:
         sizes = " and ".join(f"{len(corpus.rows.values):,}" for corpus in corpora)
         problem = (
             f"the commonest words of the two texts ({sizes} tokens) match with a score of "
             f"{score:.2f}, where chance gives about 0.12 and a good lexicon 0.2 or more. Texts on "
-            "the same topics and in the same style would help most, and then more text."
+            "the same topics and in the same style would help most; so would more text or a seed "
+            "dictionary."
         )
     write_json(folder / _REPORT_FILE, {"fit": score, "problem": problem})
-    return lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon)
+    return lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon, seeds)
 
 
 def _from_embeddings(
-    settings: Settings, corpora: tuple[Corpus, Corpus], vectors: list[Stage], folder: Path
+    settings: Settings,
+    corpora: tuple[Corpus, Corpus],
+    seeds: Pairs,
+    vectors: list[Stage],
+    folder: Path,
 ) -> tuple[Lexicon, Lexicon]:
     source, target = (Embeddings.load(stage.folder) for stage in vectors)
     seed_pairs = None
     if settings.mapping.start == "identical":
-        seed_pairs = identical_pairs(source, target)
+        seed_pairs = identical_pairs(source, target) + seeds
     elif settings.mapping.start == "cooccurrence":
         seed_pairs = mutual_pairs(
-            *lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon)
+            *lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon, seeds)
         )
     neighbours = settings.lexicon.neighbours
     found = find_mapping(source, target, seed_pairs, settings.mapping, neighbours, settings.seed)

@@ -1,0 +1,54 @@
+"""Users' dictionaries: reading them, and putting their entries into a lexicon."""
+
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from hybrid_mt.lexicon.lexicon import Lexicon
+from hybrid_mt.runtime.arrays import Ragged, offsets_of
+from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.text.corpus import add_words, vocabulary_of
+from hybrid_mt.text.reading import place, read_lines
+
+Pairs = list[tuple[str, str]]
+_GIVEN_SHARE = 0.5  # of a word's probability; its other forms and senses need the rest
+
+
+def read_dictionary(path: Path) -> Pairs:
+    """Two entries to a line, with a tab between them or, if both are single words, spaces."""
+    pairs = []
+    for number, line in enumerate(read_lines(path), 1):
+        text = unicodedata.normalize("NFC", line).strip()
+        entries = [entry.strip() for entry in text.split("\t" if "\t" in text else None) if entry]
+        if len(entries) == 2:
+            pairs.append((entries[0], entries[1]))
+        elif entries:
+            raise HybridMTError(f"{place(path, number)}: expected a word and its translation.")
+    if not pairs:
+        raise HybridMTError(f"{path} is empty.")
+    return pairs
+
+
+def with_entries(lexicon: Lexicon, pairs: Pairs) -> Lexicon:
+    """The given translations come first, and their words are never silent."""
+    pairs = list(dict.fromkeys(pairs))
+    sources, targets = vocabulary_of(lexicon.source_words), vocabulary_of(lexicon.target_words)
+    given = add_words([word for word, _ in pairs], sources)
+    senses = Counter(word for word, _ in pairs)
+    shares = np.array([_GIVEN_SHARE / senses[word] for word, _ in pairs], np.float32)
+    words = np.append(given, lexicon.candidates.row_of_value)
+    candidates = np.append(
+        add_words([word for _, word in pairs], targets), lexicon.candidates.values
+    )
+    damping = np.where(np.isin(lexicon.candidates.row_of_value, given), 1 - _GIVEN_SHARE, 1)
+    scores = np.concatenate(
+        [np.tile(shares[:, None], lexicon.scores.shape[1]), lexicon.scores * damping[:, None]]
+    )
+    first_copies = np.sort(np.unique(words * len(targets) + candidates, return_index=True)[1])
+    kept = first_copies[np.argsort(words[first_copies], kind="stable")]
+    silent = np.pad(lexicon.silent, (0, len(sources) - len(lexicon.silent)))
+    silent[given] = 0
+    rows = Ragged(candidates[kept], offsets_of(np.bincount(words[kept], minlength=len(sources))))
+    return Lexicon(list(sources), list(targets), rows, scores[kept].astype(np.float32), silent)
