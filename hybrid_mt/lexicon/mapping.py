@@ -18,6 +18,7 @@ from hybrid_mt.runtime.progress import note
 from hybrid_mt.text.corpus import look_up, vocabulary_of
 
 LOWEST_SIMILARITY = 1e-4  # Moses takes the logarithm
+_COARSE_STEPS = (40, 2000), (60, 4000), (100, 4000), (150, 4000), (300, 8000)  # dimensions, words
 _AGREEMENT_WORDS = 2000
 _LEAST_AGREEMENT = 0.1  # failed maps have about 0.02, and the poorest useful ones 0.2
 
@@ -105,20 +106,40 @@ class _Spaces:
             raise HybridMTError(
                 "No word pairs can start the mapping; choose another mapping.start."
             )
-        return procrustes(self.x[rows[known]], self.y[columns[known]])
+        rows, columns = rows[known], columns[known]
+        maps = [procrustes(self.x[rows], self.y[columns])]
+        if self.settings.refinements:
+            maps.append(self._coarse_to_fine(rows, columns))
+        return max(maps, key=self.criterion)
+
+    def _coarse_to_fine(self, rows: Array, columns: Array) -> Array:
+        """Refine within more and more principal components.
+
+        A few hundred noisy pairs cannot fix a map in 300 dimensions, but they can in 40.
+        """
+        axes = [np.linalg.eigh(np.cov(side.T))[1][:, ::-1] for side in (self.x, self.y)]
+        for dimensions, words in _COARSE_STEPS:
+            x, y = (
+                (side - side.mean(axis=0)) @ its[:, :dimensions].astype(np.float32)
+                for side, its in zip((self.x, self.y), axes, strict=True)
+            )
+            for _ in range(self.settings.refinements):
+                mapped = unit_rows(x[:words] @ procrustes(x[rows], y[columns]))
+                rows, columns = self._mutual(mapped, unit_rows(y[:words].copy()))
+        return procrustes(self.x[rows], self.y[columns])
 
     def criterion(self, w: Array) -> float:
         """The mean cosine between frequent words and their translations by CSLS."""
-        x, y, forward, _ = self._match(w, self.settings.criterion_words)
+        x, y = self._frequent(w, self.settings.criterion_words)
+        forward = csls_neighbours(x, y, 1, self.neighbours)[0].words[:, 0]
         return float(np.einsum("ij,ij->", x, y[forward]) / len(x))
 
     def refine(self, w: Array) -> Mapped:
         """Fit the map to its own mutual nearest neighbours; keep the best map by the criterion."""
         maps = [w]
         for _ in range(self.settings.refinements):
-            _, _, forward, backward = self._match(maps[-1], self.settings.refinement_words)
-            mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
-            maps.append(procrustes(self.x[mutual], self.y[forward[mutual]]))
+            rows, columns = self._mutual(*self._frequent(maps[-1], self.settings.refinement_words))
+            maps.append(procrustes(self.x[rows], self.y[columns]))
         values = [self.criterion(w) for w in maps]
         w = maps[int(np.argmax(values))]
         mapped = Mapped(
@@ -136,18 +157,20 @@ class _Spaces:
         The criterion ranks maps between the same vectors, but its level depends on how narrow a
         cone they lie in, so it cannot say that all of them are bad.
         """
-        _, _, forward, backward = self._match(w, _AGREEMENT_WORDS)
-        mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
-        if len(mutual) < 3:
+        x, y = self._frequent(w, _AGREEMENT_WORDS)
+        rows, columns = self._mutual(x, y)
+        if len(rows) < 3:
             return 0.0
-        correlation = np.corrcoef(np.log1p(mutual), np.log1p(forward[mutual]))[0, 1]
-        return float(correlation * len(mutual) / len(forward))
+        return float(np.corrcoef(np.log1p(rows), np.log1p(columns))[0, 1] * len(rows) / len(x))
 
-    def _match(self, w: Array, words: int) -> tuple[Array, Array, Array, Array]:
-        """The most frequent words' vectors, and each one's best word on the other side."""
-        x, y = unit_rows(self.x[:words] @ w), unit_rows(self.y[:words].copy())
-        forward, backward = csls_neighbours(x, y, 1, self.neighbours)
-        return x, y, forward.words[:, 0], backward.words[:, 0]
+    def _frequent(self, w: Array, words: int) -> tuple[Array, Array]:
+        return unit_rows(self.x[:words] @ w), unit_rows(self.y[:words].copy())
+
+    def _mutual(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """The rows of x and of y that are each other's best by CSLS."""
+        forward, backward = (side.words[:, 0] for side in csls_neighbours(x, y, 1, self.neighbours))
+        rows = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+        return rows, forward[rows]
 
 
 def cosine_lexicons(

@@ -48,6 +48,14 @@ def test_refinement_grows_a_few_identical_words_into_the_whole_mapping():
     assert not refined.failed
 
 
+def test_fewer_seeds_than_dimensions_are_enough():
+    vectors = np.random.default_rng(0).normal(size=(1500, 200)) / np.sqrt(np.arange(5, 205))
+    source = Embeddings([f"w{index}" for index in range(1500)], vectors.astype(np.float32))
+    target = rotated(source, noise=1.0, shared=30)
+    found = find_mapping(source, target, identical_pairs(source, target), MappingSettings(), 10, 1)
+    assert share_found(found) > 0.9
+
+
 def test_a_failed_run_is_restarted_and_reported(capsys):
     assert find_mapping(random_vectors(0), random_vectors(1), None, BRIEF, 10, 1).failed
     assert capsys.readouterr().err.count("criterion") == 2
