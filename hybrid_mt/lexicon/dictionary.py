@@ -1,5 +1,6 @@
 """Users' dictionaries: reading them, and putting their entries into a lexicon."""
 
+import csv
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -21,7 +22,13 @@ def read_dictionary(path: Path) -> Pairs:
     pairs = []
     for number, line in enumerate(read_lines(path), 1):
         text = unicodedata.normalize("NFC", line).strip()
-        entries = [entry.strip() for entry in text.split("\t" if "\t" in text else None) if entry]
+        # Spreadsheets may quote cells, and add columns.
+        cells = (
+            next(csv.reader([text.replace("\r", " ")], "excel-tab"))
+            if "\t" in text
+            else text.split()
+        )
+        entries = [cell.strip() for cell in cells if cell][: 2 if "\t" in text else None]
         if len(entries) == 2:
             pairs.append((entries[0], entries[1]))
         elif entries:

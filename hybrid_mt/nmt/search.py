@@ -42,7 +42,12 @@ def translate(
             if settings.beam == 1:
                 tokens = _greedy(network, state, limits, temperature).cpu().numpy()
             else:
-                tokens = _beam(network, state, limits, settings).cpu().numpy()
+                shortest = torch.from_numpy(np.minimum(settings.shortest * batch.lengths, longest))
+                tokens = (
+                    _beam(network, state, shortest.to(network.device), limits, settings)
+                    .cpu()
+                    .numpy()
+                )
             written = (tokens != PAD) & (tokens != END)
             parts.append(Ragged(tokens[written].astype(np.int32), offsets_of(written.sum(axis=1))))
     network.train(was_training)
@@ -85,8 +90,21 @@ def _greedy(
     return output
 
 
+def _forbid_loops(scores: Tensor, tokens: Tensor, longest: int) -> None:
+    """No run of up to `longest` subwords may come twice in a row, or a single one four times."""
+    for period in range(2, min(longest, tokens.shape[1] // 2) + 1):
+        again = (tokens[:, 1 - period :] == tokens[:, 1 - 2 * period : -period]).all(dim=1)
+        scores.scatter_add_(
+            1, tokens[:, -period, None], torch.where(again, -torch.inf, 0.0)[:, None]
+        )
+
+
 def _beam(
-    network: Transformer, state: DecoderState, limits: Tensor, settings: SearchSettings
+    network: Transformer,
+    state: DecoderState,
+    shortest: Tensor,
+    limits: Tensor,
+    settings: SearchSettings,
 ) -> Tensor:
     """A sentence is done once `beam` hypotheses have ended; the best for its length wins."""
     beam, device = settings.beam, limits.device
@@ -98,8 +116,9 @@ def _beam(
     tokens = torch.full((len(rows), 1), START, device=device)  # [rows * hypotheses, step + 1]
     for step in range(output.shape[1]):
         log_probabilities = _next_logits(network, state, tokens[:, -1]).log_softmax(1)
+        _forbid_loops(log_probabilities, tokens, settings.longest_loop)
         totals = log_probabilities.unflatten(0, scores.shape) + scores[:, :, None]
-        end_scores = totals[:, :, END].clone()
+        end_scores = totals[:, :, END].masked_fill(shortest[rows, None] > step, -torch.inf)
         totals[:, :, END] = -torch.inf
         first_of_row = torch.arange(len(rows), device=device) * scores.shape[1]
         scores, choice = totals.flatten(1).topk(min(beam, totals[0].numel()))

@@ -56,11 +56,11 @@ class NMTSettings(TrainingSettings):
     batch_tokens: int = setting(1600, "Subwords on the longer side of a batch.", ge=16)
     label_smoothing: float = setting(0.1, "Probability spread over all subwords.", ge=0, lt=1)
     bitext_share: Schedule = setting(
-        ((0.0, 1.0), (0.3, 1.0), (0.6, 0.1)),
+        ((0.0, 1.0), (0.6, 1.0), (0.8, 0.5)),
         "The share of updates on phrase-based data; the rest is online back-translation.",
     )
-    bitext_drop: float = setting(0.1, "Subwords dropped from that data's sources.", ge=0, lt=1)
-    bitext_shuffle: float = setting(2.0, "How far their subwords are shuffled.", ge=0)
+    bitext_drop: float = setting(0.05, "Subwords dropped from that data's sources.", ge=0, lt=1)
+    bitext_shuffle: float = setting(0.0, "How far their subwords are shuffled.", ge=0)
     denoising_share: Schedule = setting(
         ((0.0, 1.0), (0.1, 0.5), (1.0, 0.1)),
         "Without phrase-based data, the share of updates on denoising.",
@@ -76,4 +76,10 @@ class NMTSettings(TrainingSettings):
 @dataclass(frozen=True)
 class SearchSettings:
     beam: int = setting(4, "The beam of neural translation; 1 is greedy.", ge=1, le=100)
+    shortest: float = setting(
+        0.5, "With a beam: the least output length, over the source's.", ge=0, le=1
+    )
+    longest_loop: int = setting(
+        20, "With a beam: up to so many subwords cannot repeat at once.", ge=0
+    )
     length_penalty: float = setting(1.0, "Scores are divided by length to this power.", ge=0)

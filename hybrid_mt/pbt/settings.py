@@ -45,7 +45,7 @@ class PBTSettings:
         True, "Align the synthetic bitext anew instead of trusting the decoder."
     )
     forward_translations: bool = setting(
-        True, "Also extract phrases from real sources with their translations."
+        True, "Also train on real sources with their translations."
     )
     beam: int = setting(
         100, "Replaces `decode.beam` in back-translation and tuning.", ge=1, le=10**6

@@ -66,9 +66,11 @@ def train_translation(
         subwords.encode(hide(corpus, its, random) if its else corpus)
         for corpus, its in zip(corpora, verbatim, strict=True)
     ]
-    bitexts = {}
-    for to, path in bitext_folders.items():
-        bitext, side = Bitext.load(path), settings.languages.index(to)
+    bitexts, stored = {}, {to: Bitext.load(path) for to, path in bitext_folders.items()}
+    for to, bitext in stored.items():
+        side, reverse = settings.languages.index(to), stored.get(settings.other_language(to))
+        if reverse and settings.pbt.forward_translations:
+            bitext = bitext.with_reverse_of(reverse)
         source, target = bitext.source, bitext.target
         if its := verbatim[side]:
             target, source = hide_in_pairs(target, source, its, random)

@@ -1,4 +1,4 @@
-"""Keeping whole what the tokenizer would cut up: URLs, e-mail addresses, times and fractions."""
+"""Keeping whole what the tokenizer would cut up: URLs, e-mail addresses, times and emoji."""
 
 import re
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ _SPANS = re.compile(
       | \+?\d+ (?: [.,:/-]\d+ )* [:/] \d+ (?: [.,:/-]\d+ )* (?!\w)
       | \+\d+ (?!\w)
     )
+    | [\u2600-\u27bf\U0001f1e6-\U0001faff] [\u200d\ufe0f\u2600-\u27bf\U0001f1e6-\U0001faff]+
     """,
     re.VERBOSE | re.IGNORECASE,
 )

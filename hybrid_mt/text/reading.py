@@ -34,6 +34,13 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES, eager: bool = False) -> Ite
     for data in _whole_lines(path, size, eager):
         # Files joined with `cat` have a byte-order mark wherever one of them began.
         data = data.replace(codecs.BOM_UTF8, b"")
+        if not data.endswith(b"\n"):
+            if line == 1 and b"\n" not in data and data.count(b"\r") > 1:
+                raise HybridMTError(
+                    f"{place(path, 1)}: lines seem to end in carriage returns alone; save the "
+                    "text with line feeds."
+                )
+            data += b"\n"
         _check_utf8(data, path, line)
         yield Block(data, line)
         line += data.count(b"\n")
@@ -46,7 +53,7 @@ def _whole_lines(path: Path, size: int, eager: bool) -> Iterator[bytes]:
             read = file.read1 if eager else file.read  # type: ignore[attr-defined]
             while data := read(size):
                 if not data.endswith(b"\n"):
-                    data += file.readline().removesuffix(b"\n") + b"\n"
+                    data += file.readline()
                 yield data
     except FileNotFoundError:
         raise HybridMTError(f"{path} does not exist.") from None

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
+import regex
 from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
 # SentencePiece reads this character as a space.
@@ -17,12 +18,20 @@ _WORD_START, _ESCAPED_WORD_START = "▁", "&#9601;"
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 # The detokenizer's other rules for single languages do nothing after punctuation has been
 # normalized, or fail: the one for Czech raises TypeError on "a' - li".
-_LANGUAGES_WITH_JOINING_RULES = {"en", "fr", "ga", "it", "ko"}
+_LANGUAGES_WITH_JOINING_RULES = {"en", "fr", "ga", "it"}
+_NO_RULES = "ko"  # under any other code it deletes the spaces between East Asian words
 
 
 class _Tokenizer(MosesTokenizer):  # type: ignore[misc]
-    """sacremoses builds a set of all letters anew for every word that ends in a full stop."""
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        # Its own list of letters lacks whole scripts and the combining tone marks.
+        self.PAD_NOT_ISALNUM = (
+            regex.compile(r"([^\p{L}\p{M}\p{Nd}\p{Nl}\p{Join_Control}\s.'`,-])"),
+            r" \1 ",
+        )
 
+    # sacremoses builds a set of all letters anew for every word that ends in a full stop.
     _lower = frozenset(MosesTokenizer.IsLower)
     _letters = frozenset(MosesTokenizer.IsAlpha)
 
@@ -46,7 +55,7 @@ def tokenize(line: str, language: str) -> list[str]:
 
 
 def detokenize(tokens: Sequence[str], language: str) -> str:
-    rules = language if language in _LANGUAGES_WITH_JOINING_RULES else ""
+    rules = language if language in _LANGUAGES_WITH_JOINING_RULES else _NO_RULES
     unescaped = [token.replace(_ESCAPED_WORD_START, _WORD_START) for token in tokens]
     return str(MosesDetokenizer(rules).detokenize(unescaped))
 

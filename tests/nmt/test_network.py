@@ -55,7 +55,7 @@ def test_a_wide_beam_finds_the_best_translation(network, monkeypatch):
     everything = [list(words) for n in range(1, 8) for words in product((5, 6), repeat=n)]
     with torch.no_grad():
         best = [max(everything, key=lambda words: score(row, words)) for row in range(3)]
-    assert list(search.translate(network, SOURCE, TO, SearchSettings(beam=300)).lists()) == best
+    assert list(search.translate(network, SOURCE, TO, SearchSettings(300, 0, 0)).lists()) == best
 
 
 def test_greedy_search_takes_the_likeliest_word_each_time(network):
@@ -95,3 +95,15 @@ def test_a_pretrained_encoder_starts_the_decoder_and_survives_storage(network, t
     assert loaded.settings == network.settings
     for name, value in network.encoder.state_dict().items():
         assert torch.equal(loaded.decoder.state_dict()[name], value)
+
+
+@pytest.mark.parametrize("eager_to_end", [True, False])
+def test_a_beam_neither_stops_early_nor_loops(eager_to_end):
+    torch.manual_seed(0)
+    network = Transformer(ModelSettings(16, 2, 16, 1, 1, positions=64), 30)
+    network.output_bias.data[[END, 7, 8]] = torch.tensor([20.0 if eager_to_end else -20.0, 9, 8])
+    source = Ragged.of([list(range(5, 25))])
+    (found,) = search.translate(network, source, TO[:1], SearchSettings()).lists()
+    assert len(found) >= 10
+    repeats = [found[i : i + n] == found[i + n : i + 2 * n] for n in range(2, 6) for i in range(9)]
+    assert not any(repeats)

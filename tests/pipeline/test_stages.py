@@ -136,7 +136,7 @@ def test_a_real_bitext_joins_the_phrase_table_and_the_neural_data(copy, realign)
 
 
 def test_a_seed_dictionary_adds_words_corrects_them_and_brings_phrases(copy):
-    entries = "Igel ježek\nheute\tdnes\nGlück auf\tzdař bůh\n"
+    entries = 'Igel ježek\n"heute"\t"dnes"\tadverb\nGlück auf\tzdař bůh\n'
     (copy / "seeds").write_text(entries, "utf-8")
     workspace = Workspace(copy, ["data.seed_dictionary=seeds", "pbt.iterations=1"])
     commands.pbt(workspace)
@@ -148,6 +148,12 @@ def test_a_seed_dictionary_adds_words_corrects_them_and_brings_phrases(copy):
         assert "Igel" in into_german.translate("Muž hledá ježek.")
     table = read_lines(workspace.finished_systems()["iter1"] / "de-cs/phrase-table.gz")
     assert any(line.startswith("Glück auf ||| zdař bůh |||") for line in table)
+
+
+def test_a_seed_dictionary_the_wrong_way_round_is_refused(copy):
+    (copy / "seeds").write_text("muž Mann\npes Hund\n", "utf-8")
+    with pytest.raises(HybridMTError, match="seems to have cs first"):
+        commands.lexicon(Workspace(copy, ["data.seed_dictionary=seeds"]))
 
 
 def test_a_workspace_of_a_newer_format_is_refused(copy):

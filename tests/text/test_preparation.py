@@ -46,6 +46,13 @@ def test_text_comes_back_as_typed(line):
     assert codec.decode(codec.encode([line]))[0] == line
 
 
+@pytest.mark.parametrize(
+    "word", ["ọ̀rọ̀", "한국", "ᐃᓄᒃᑎᑐᑦ", "ⵜⴰⵎⴰⵣⵉⵖⵜ", "हिन्दी", "می\u200cروم", "ʻōlelo"]
+)
+def test_words_of_any_script_stay_whole(word):
+    assert tokenize(f"({word})", "xx") == ["(", word, ")"]
+
+
 def test_czech_clitics_after_an_apostrophe_do_not_crash_the_detokenizer():
     assert detokenize(tokenize("a' - li", "cs"), "cs").replace(" ", "") == "a'-li"
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from hybrid_mt.lexicon.dictionary import Pairs, read_dictionary
 from hybrid_mt.pipeline.stages.text import Text
 from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.text.corpus import Corpus
 
 
@@ -34,7 +35,17 @@ def seed_words(workspace: Workspace, sides: list[Text]) -> Pairs:
     source, target = (
         text.codec().encode(e[side] for e in entries) for side, text in enumerate(sides)
     )
-    return [(s[0], t[0]) for s, t in zip(source, target, strict=True) if len(s) == len(t) == 1]
+    pairs = [(s[0], t[0]) for s, t in zip(source, target, strict=True) if len(s) == len(t) == 1]
+    first, second = ({word.lower() for word in text.corpus().words} for text in sides)
+    found = [
+        sum((s.lower() in one) + (t.lower() in other) for s, t in pairs)
+        for one, other in ((first, second), (second, first))
+    ]
+    if found[1] > found[0]:
+        raise HybridMTError(
+            f"The seed dictionary seems to have {sides[1].language} first; swap its columns."
+        )
+    return pairs
 
 
 def _entries(workspace: Workspace) -> Pairs:

@@ -120,6 +120,7 @@ def neural(
     depends_on = {
         "with_pbt": with_pbt,
         "start": origin.name if origin else SCRATCH,
+        "forward": settings.pbt.forward_translations,
         "share": request.share,
         "denoising": denoising,
         "objectives so far": sorted(so_far),
