@@ -18,7 +18,7 @@ def translate(
     to: Annotated[str, typer.Option(help="The language to translate into.")],
     file: InputFile = Path("-"),
     system: Annotated[
-        str | None, typer.Option(help="By default the best on the development set.")
+        str | None, typer.Option(help="By default the one that scored best in training.")
     ] = None,
     engine: Engine = None,
     folder: Folder = None,

@@ -63,9 +63,13 @@ def copying_names(
 
 def _names(lexicon: Lexicon, own: _Side, other: _Side) -> Array:
     """Where capitals do not tell, a name is what translates as names, or as itself."""
-    best = lexicon.top(_CANDIDATES_ASKED)
-    votes = Ragged(other.marked[_candidates(best, other)], best.candidates.offsets).sums()
-    like_names = (votes > _CANDIDATES_ASKED / 2) & (not own.capitals_mark_names)
+
+    def votes(count: int) -> Array:
+        best = lexicon.top(count)
+        return Ragged(other.marked[_candidates(best, other)], best.candidates.offsets).sums()
+
+    like_names = (votes(1) > 0) & (votes(_CANDIDATES_ASKED) > _CANDIDATES_ASKED / 2)
+    like_names &= not own.capitals_mark_names
     return np.asarray(own.marked | (own.capital & (like_names | _in_both(own, other))))
 
 

@@ -179,3 +179,10 @@ def test_a_broken_ini_is_named_with_its_line(tmp_path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(HybridMTError, match=message):
         Decoder(MosesIni.read(path), 10)
+
+
+def test_exact_search_at_its_limit_of_length_with_unknown_words(tmp_path):
+    ini, _ = random_model(tmp_path, 0, limit=6)
+    source = Corpus.of(["abecdabxcdab"])
+    exact = Decoder(ini, 1, search="exact").decode(source).scores
+    assert Decoder(ini, UNLIMITED).decode(source).scores == pytest.approx(exact, abs=1e-3)

@@ -4,6 +4,9 @@ After Germann et al. (2001), source words are cities that a tour visits once. A 
 phrase ends, with the language model's state there, and an arc translates one more phrase. A choice
 of arcs must be a flow from the start to the end that covers every word once. Loops that are not
 part of the tour, and tours that break the distortion limit, are cut off when a solution has them.
+
+A sentence has up to a million arcs, so the program gets only those with the highest upper bounds,
+and more of them until its answer is provably the best.
 """
 
 from typing import Any
@@ -13,6 +16,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from hybrid_mt.lm.query import start_state
+from hybrid_mt.pbt.embedded.relaxation import arc_bounds
 from hybrid_mt.pbt.embedded.scoring import (
     STEP,
     Scorer,
@@ -26,6 +30,8 @@ from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.hashing import ABSENT
 from hybrid_mt.runtime.jit import kernel
 
+_FIRST_ARCS, _GROWTH, _ROUNDING = 100, 3, 1e-5
+_INFEASIBLE = 2  # scipy's status
 # Node 0 is the start. Arcs to the end of the sentence have no head and translate nothing.
 _STEP_FIELDS = ["start", "end", "option"]
 _ARC_FIELDS = ["tail", "head", "after", *_STEP_FIELDS, "gain"]
@@ -36,25 +42,40 @@ def exact_search(scorer: Scorer, spans: Array) -> Array:
     if not len(spans):
         return np.empty(0, STEP)
     arcs = _arcs(scorer, spans)
-    constraints = [_flow(arcs), _coverage(arcs, len(spans))]
+    bounds = arc_bounds(arcs, len(spans))
+    order = np.argsort(-bounds)
+    arcs, bounds, size = arcs[order], np.append(bounds[order], -np.inf), _FIRST_ARCS
+    while True:
+        size = min(size, len(arcs))
+        score, steps = _best_tour(scorer, arcs[:size], len(spans))
+        if score >= bounds[size] - _ROUNDING:  # no arc that was left out could do better
+            return steps
+        size = min(_GROWTH * size, int((bounds > score).sum()))
+
+
+def _best_tour(scorer: Scorer, arcs: Array, words: int) -> tuple[float, Array]:
+    """Its score is minus infinity if these arcs make none."""
+    constraints = [_flow(arcs), _coverage(arcs, words)]
     while True:
         solution = milp(
             -arcs["gain"],
             constraints=constraints,
             integrality=1,
             bounds=Bounds(0, 1),
-            options={"mip_rel_gap": 0, "presolve": False},
+            options={"mip_rel_gap": 0},
         )
+        if solution.status == _INFEASIBLE:
+            return -np.inf, np.empty(0, STEP)
         if not solution.success:
             raise HybridMTError(f"Exact search failed: {solution.message}")
         tour, *loops = _paths(arcs[solution.x > 0.5])
         steps = tour[_STEP_FIELDS].astype(STEP)
         if loops:
-            constraints += [_must_enter(arcs, loop, len(spans)) for loop in loops]
+            constraints += [_must_enter(arcs, loop, words) for loop in loops]
         elif (broken := first_violation(scorer, steps)) < len(steps):
             constraints.append(_must_not_begin(arcs, tour[: broken + 1]))
         else:
-            return steps
+            return -solution.fun, steps
 
 
 def _arcs(scorer: Scorer, spans: Array) -> Array:
@@ -101,7 +122,7 @@ def _incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.cs
 
 def _flow(arcs: Array) -> LinearConstraint:
     """One arc leaves the start, and as many leave any other node as enter it."""
-    shape = int(arcs["tail"].max()) + 1, len(arcs)
+    shape = int(max(arcs["tail"].max(), arcs["head"].max())) + 1, len(arcs)
     inner = np.flatnonzero(arcs["head"] != ABSENT)
     leaving = _incidence(arcs["tail"], np.arange(len(arcs)), shape)
     surplus = np.arange(shape[0]) == 0

@@ -59,8 +59,11 @@ def _clause(random: Random, subordinate: bool) -> Pair:
         place = _place(random, _pick(random, verb.places))
     finite = verb.german[0], verb.czech[0]
     if random.random() < 0.2:
-        finite, infinitive = _pick(random, words.MODALS), (verb.german[1], verb.czech[1])
-    time = _pick(random, words.TIMES) if random.random() < 0.25 else _NOTHING
+        finite, infinitive = (
+            _pick(random, _as_suits(verb, words.MODALS)),
+            (verb.german[1], verb.czech[1]),
+        )
+    time = _pick(random, _as_suits(verb, words.TIMES)) if random.random() < 0.25 else _NOTHING
 
     if subordinate:
         german = [subject, time, thing, place, infinitive, finite]
@@ -86,6 +89,11 @@ def _place(random: Random, name: str) -> Pair:
     if czech_preposition == "v" and czech.startswith(("v", "st", "m")):
         czech_preposition = "v" if czech.startswith("mal") else "ve"
     return f"{german_preposition} {german}".replace("in dem", "im"), f"{czech_preposition} {czech}"
+
+
+def _as_suits(verb: words.Verb, items: Sequence[T]) -> list[T]:
+    """Each verb has its favourite. With no such habits, nothing could tell "must" from "can"."""
+    return [items[words.VERBS.index(verb) % len(items)]] * 4 + list(items)
 
 
 def _pick(random: Random, items: Sequence[T]) -> T:
