@@ -20,7 +20,7 @@ from hybrid_mt.text.corpus import look_up, vocabulary_of
 LOWEST_SIMILARITY = 1e-4  # Moses takes the logarithm
 _COARSE_STEPS = (40, 2000), (60, 4000), (100, 4000), (150, 4000), (300, 8000)  # dimensions, words
 _AGREEMENT_WORDS = 2000
-_LEAST_AGREEMENT = 0.1  # failed maps have about 0.02, and the poorest useful ones 0.2
+_LEAST_AGREEMENT = 0.1  # failed maps have about 0, and the poorest useful ones 0.15
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,9 @@ class _Spaces:
         rows, columns = self._mutual(x, y)
         if len(rows) < 3:
             return 0.0
-        return float(np.corrcoef(np.log1p(rows), np.log1p(columns))[0, 1] * len(rows) / len(x))
+        correlation = np.corrcoef(np.log1p(rows), np.log1p(columns))[0, 1]
+        by_chance = 2 / np.sqrt(len(rows))  # two standard errors
+        return float(max(correlation - by_chance, 0) * len(rows) / len(x))
 
     def _frequent(self, w: Array, words: int) -> tuple[Array, Array]:
         return unit_rows(self.x[:words] @ w), unit_rows(self.y[:words].copy())

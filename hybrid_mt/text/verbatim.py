@@ -1,12 +1,15 @@
 """Tokens that every system passes on unchanged: numbers, names and unknown signs."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import unescape
+from itertools import groupby
 from pathlib import Path
 
 from hybrid_mt.text.corpus import Corpus, load_words, save_words
+
+_GLUE = "&_;"  # no text has it, because a token's `&` is escaped
 
 
 def is_number(word: str) -> bool:
@@ -36,6 +39,23 @@ class Verbatim:
 
     def __contains__(self, word: str) -> bool:
         return word not in self.ordinary and (not word[0].islower() or is_number(word))
+
+
+def glued(source: Corpus, verbatim: Verbatim) -> Corpus:
+    """Each run of verbatim tokens as one, so that no system can reorder a name or split it."""
+    kept = {word for word in source.words if word in verbatim}
+
+    def glue(words: list[str]) -> Iterator[str]:
+        for is_kept, run in groupby(words, kept.__contains__):
+            tokens = list(run)
+            yield from [_GLUE.join(tokens)] if is_kept else tokens
+
+    return Corpus.of(list(glue(words)) for words in source)
+
+
+def unglued(text: Corpus) -> Corpus:
+    parts = Corpus.of(word.split(_GLUE) for word in text.words)
+    return Corpus(parts.words, text.rows.replace_each(parts.rows))
 
 
 def usually_changed(source: Corpus, target: Corpus) -> set[str]:

@@ -16,7 +16,7 @@ from hybrid_mt.text.addresses import MaskedLine
 from hybrid_mt.text.codec import Codec
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.segments import cut_lines, join_lines
-from hybrid_mt.text.verbatim import Verbatim, repaired
+from hybrid_mt.text.verbatim import Verbatim, glued, repaired, unglued
 from hybrid_mt.translate.manifest import Manifest
 
 MAX_LINE_CHARACTERS = 100_000
@@ -55,8 +55,10 @@ class System:
         return list(map(MaskedLine.unmask, masked, output))
 
     def translate_tokens(self, source: Corpus) -> Corpus:
-        output = self._model(source)
-        return repaired(source, output, *self._verbatim) if self._verbatim else output
+        if not self._verbatim:
+            return self._model(source)
+        source = glued(source, self._verbatim[0])
+        return unglued(repaired(source, self._model(source), *self._verbatim))
 
     def _translate_lines(self, lines: Sequence[str]) -> list[str]:
         return self._target.decode(self.translate_tokens(self._source.encode(lines)))

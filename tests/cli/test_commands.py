@@ -82,7 +82,7 @@ def test_translate_gives_a_line_for_each_line_and_equals_the_python_api(trained,
 )
 def test_numbers_names_and_addresses_come_through(trained, system, to, frame):
     spans = [
-        "1989", "3,5", "12:30", "1/2", "+420", "Kowalski", "Anna", "B-52", "🙂",
+        "1989", "3,5", "12:30", "1/2", "+420", "Jan Kowalski", "Anna", "B-52", "🙂",
         "👩\u200d🔬", "한국 사람",
         "https://example.org/a_(b)?x=1&y=%20|", "www.example.org/x", "jan.novak+x@example.org",
     ]  # fmt: skip

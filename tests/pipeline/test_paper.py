@@ -105,7 +105,7 @@ def test_impossible_curricula_are_refused(trained, request_, message):
 
 
 def test_reproduce_scores_every_row_and_carries_on_after_a_failed_lexicon(new_workspace, tmp_path):
-    new_workspace(tmp_path, *TINY, recipe="wmt19-small")
+    new_workspace(tmp_path, *TINY, "threads=1", recipe="wmt19-small")
     result = hybrid_mt("reproduce", "--json", cwd=tmp_path)
     assert "lexicon has failed" in result.stderr
     assert result.stderr.count("pretrain took") == result.stderr.count("\nnmt took") == 1
