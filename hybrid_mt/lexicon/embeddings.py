@@ -83,8 +83,13 @@ def read_embeddings(path: Path, corpus: Corpus, settings: EmbeddingSettings) -> 
 
 
 def _from_model(model: Any, words: Iterable[str]) -> Embeddings:
+    # This fork's get_word_vector scales to length 1. The original, which MUSE reads, does not.
+    def vector(word: str) -> Array:
+        parts = [model.get_input_vector(part) for part in model.get_subwords(word)[1]]
+        return np.asarray(np.mean(parts or [model.get_word_vector(word)], axis=0))
+
     words = list(words)
-    return Embeddings(words, np.stack([model.get_word_vector(word) for word in words]))
+    return Embeddings(words, np.stack(list(map(vector, words))))
 
 
 def _read_vec(path: Path, wanted: set[str]) -> Iterator[tuple[str, Array]]:

@@ -63,9 +63,12 @@ def find_mapping(
 
     from hybrid_mt.lexicon.adversarial import train_adversarially  # imports torch
 
-    tries = []
+    # The learning rates suit raw fastText vectors, which are about this long.
+    tries, scale = [], 5 if settings.center else 1
     for attempt in range(1 + settings.restarts):
-        first = train_adversarially(spaces.x, spaces.y, settings, spaces.criterion, seed + attempt)
+        first = train_adversarially(
+            scale * spaces.x, scale * spaces.y, settings, spaces.criterion, seed + attempt
+        )
         tries.append(spaces.refine(first))
         if not tries[-1].failed:
             return tries[-1]

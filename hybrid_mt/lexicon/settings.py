@@ -50,7 +50,7 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True)
 class MappingSettings:
-    """The defaults are MUSE's, but for `center` and `restarts`."""
+    """The defaults are MUSE's, but for `center`, `orthogonality` and `restarts`."""
 
     start: Literal["adversarial", "identical", "cooccurrence"] = setting(
         "adversarial", "The first mapping: learned, or from identical strings or matched counts."
@@ -67,7 +67,7 @@ class MappingSettings:
     learning_rate: float = setting(0.1, "Of both players' gradient descent.", gt=0)
     decay: float = setting(0.98, "The mapping's rate is multiplied by this each epoch.", gt=0, le=1)
     shrink: float = setting(0.5, "And by this when the criterion keeps falling.", gt=0, le=1)
-    orthogonality: float = setting(0.001, "The β of the update towards orthogonality.", ge=0)
+    orthogonality: float = setting(0.05, "The β of the update towards orthogonality.", ge=0)
     criterion_words: int = setting(10_000, "Frequent words that the criterion looks at.", ge=2)
     refinements: int = setting(5, "Rounds of Procrustes refinement.", ge=0)
     refinement_words: int = setting(15_000, "Frequent words that refinement pairs up.", ge=2)

@@ -98,15 +98,19 @@ def test_bin_files(sample, tmp_path):
     )
     model.save_model(str(tmp_path / "a.bin"))
     found = read_embeddings(tmp_path / "a.bin", corpus("Hund Hundchen"), SMALL)
-    assert found.vectors.tolist() == [model[word].tolist() for word in ("Hund", "Hundchen")]
+    rows = model.get_input_matrix()
+    raw = [rows[model.get_subwords(word)[1]].mean(axis=0) for word in ("Hund", "Hundchen")]
+    assert found.vectors == pytest.approx(np.stack(raw), abs=1e-5)
 
 
 @pytest.mark.slow
 def test_adversarial_training_finds_a_rotation_of_real_vectors(test_data, tmp_path):
     with lzma.open(test_data / "data/mixed/mono.de.xz", "rt", encoding="utf-8") as file:
-        text = Corpus.of(line.lower().split() for line in islice(file, 150_000)).by_frequency()
-    source = train_embeddings(text, EmbeddingSettings(dimensions=50, words=8000), tmp_path)
-    settings = MappingSettings(epoch_size=64_000, hidden=256)
+        text = Corpus.of(line.lower().split() for line in islice(file, 80_000)).by_frequency()
+    source = train_embeddings(
+        text, EmbeddingSettings(dimensions=50, words=8000), tmp_path, threads=1
+    )
+    settings = MappingSettings(epoch_size=200_000, hidden=256)
     mapped = find_mapping(source, rotated(source, noise=0.1), None, settings, 10, 1)
     assert share_found(mapped) > 0.9
     assert not mapped.failed
