@@ -7,7 +7,7 @@ occurrences (optimal transport, by Sinkhorn's scaling). What is left over has no
 
 import numpy as np
 
-from hybrid_mt.lexicon.csls import Both, Neighbours, both_ways
+from hybrid_mt.lexicon.csls import Both, Neighbours, both_ways, is_mutual
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.settings import CooccurrenceSettings
 from hybrid_mt.runtime.arrays import Array, Ragged
@@ -33,7 +33,7 @@ def balanced_lexicons(
     ]
     # Frequent words that choose each other give the corpora's relative size and a typical score.
     partner = forward.words[:, 0]
-    good = np.flatnonzero(backward.words[partner, 0] == np.arange(len(partner)))
+    good = np.flatnonzero(is_mutual(forward, backward))
     good = good[:_CALIBRATION_PAIRS] if len(good) else np.arange(len(partner))
     counts[1] *= np.median(counts[0][good] / counts[1][partner[good]])
     neutral = float(np.median(forward.scores[good, 0])) - _MARGIN
@@ -58,7 +58,7 @@ def balanced_lexicons(
         scores = np.stack([shared / counts[other][words], shared / counts[own][:, None]], axis=2)
         # A word with a mutual partner can be silent only as often as it outnumbers that partner.
         partner = neighbours[own].words[:, 0]
-        mutual = neighbours[other].words[partner, 0] == np.arange(len(partner))
+        mutual = is_mutual(neighbours[own], neighbours[other])
         left = np.minimum(silent[own], 1 - mutual * counts[other][partner] / counts[own])
         # Rarer words also have leftovers, but because their translation was not found.
         frequency = corpora[own].counts()[: len(words)] / len(corpora[own].rows.values)

@@ -31,6 +31,11 @@ class Neighbours(NamedTuple):
 Both = tuple[Neighbours, Neighbours]  # from the source, and from the target
 
 
+def is_mutual(own: Neighbours, other: Neighbours) -> Array:
+    """For each word of `own`, whether its best word chooses it in return."""
+    return np.asarray(other.words[own.words[:, 0], 0] == np.arange(len(own.words)))
+
+
 def both_ways(neighbours: Both, values: Sequence[Array]) -> sparse.csr_matrix:
     """[source, target]: a positive value for each pair that either direction lists."""
     forward, backward = (

@@ -40,6 +40,8 @@ def read_dictionary(path: Path) -> Pairs:
 
 def with_entries(lexicon: Lexicon, pairs: Pairs) -> Lexicon:
     """The given translations come first, and their words are never silent."""
+    if not pairs:
+        return lexicon
     pairs = list(dict.fromkeys(pairs))
     sources, targets = vocabulary_of(lexicon.source_words), vocabulary_of(lexicon.target_words)
     given = add_words([word for word, _ in pairs], sources)

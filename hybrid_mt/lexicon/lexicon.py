@@ -51,5 +51,4 @@ class Lexicon:
         """Each word's best translation; nothing if it is most often silent; else the word."""
         table = self.top(1).entries()
         table.update({self.source_words[word]: [] for word in np.flatnonzero(self.silent > 0.5)})
-        words = Corpus.of(table.get(word, [word]) for word in corpus.words)
-        return Corpus(words.words, corpus.rows.replace_each(words.rows))
+        return corpus.rewritten(lambda word: table.get(word, [word]))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hybrid_mt.lexicon.csls import Neighbours, csls_neighbours, unit_rows
+from hybrid_mt.lexicon.csls import Neighbours, csls_neighbours, is_mutual, unit_rows
 from hybrid_mt.lexicon.dictionary import Pairs
 from hybrid_mt.lexicon.embeddings import Embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
@@ -173,9 +173,9 @@ class _Spaces:
 
     def _mutual(self, x: Array, y: Array) -> tuple[Array, Array]:
         """The rows of x and of y that are each other's best by CSLS."""
-        forward, backward = (side.words[:, 0] for side in csls_neighbours(x, y, 1, self.neighbours))
-        rows = np.flatnonzero(backward[forward] == np.arange(len(forward)))
-        return rows, forward[rows]
+        forward, backward = csls_neighbours(x, y, 1, self.neighbours)
+        rows = np.flatnonzero(is_mutual(forward, backward))
+        return rows, forward.words[rows, 0]
 
 
 def cosine_lexicons(

@@ -55,5 +55,4 @@ class Splitter:
         return parts if len(parts) > 1 else [("", word)]
 
     def split(self, corpus: Corpus) -> Corpus:
-        parts = Corpus.of([part for _, part in self.parts(word)] for word in corpus.words)
-        return Corpus(parts.words, corpus.rows.replace_each(parts.rows))
+        return corpus.rewritten(lambda word: [part for _, part in self.parts(word)])

@@ -1,6 +1,6 @@
 """The corpus store: sentences as rows of word ids, memory-mapped from a folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -102,6 +102,11 @@ class Corpus:
 
     def renumbered(self, new_ids: Array) -> Ragged:
         return Ragged(new_ids[self.rows.values], self.rows.offsets)
+
+    def rewritten(self, replacement: Callable[[str], Sequence[str]]) -> "Corpus":
+        """Each word replaced by any number of others. Each distinct word is asked about once."""
+        parts = Corpus.of(map(replacement, self.words))
+        return Corpus(parts.words, self.rows.replace_each(parts.rows))
 
     def by_frequency(self) -> "Corpus":
         """The same text with the most frequent word as 0, and without unused words."""

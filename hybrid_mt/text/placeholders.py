@@ -14,7 +14,7 @@ def hide(corpus: Corpus, verbatim: Verbatim, random: Random | None = None) -> Co
 
     For training, `random` chooses the first one, so that all are learned equally well.
     """
-    hidden = {word for word in corpus.words if word in verbatim}
+    hidden = verbatim.among(corpus)
     return Corpus.of(_swapped(words, _turns(words, hidden, random)) for words in corpus)
 
 
@@ -22,7 +22,7 @@ def hide_in_pairs(
     source: Corpus, target: Corpus, verbatim: Verbatim, random: Random
 ) -> tuple[Corpus, Corpus]:
     """The same for those tokens that are on both sides."""
-    hidden = {word for word in source.words if word in verbatim}
+    hidden = verbatim.among(source)
     turns = [
         _turns(words, hidden.intersection(translation), random)
         for words, translation in zip(source, target, strict=True)
@@ -32,7 +32,7 @@ def hide_in_pairs(
 
 def reveal(source: Corpus, output: Corpus, verbatim: Verbatim) -> Corpus:
     """Undo `hide(source)` in its translation. A placeholder that stands for nothing is dropped."""
-    hidden = {word for word in source.words if word in verbatim}
+    hidden = verbatim.among(source)
 
     def revealed(words: list[str], translation: list[str]) -> Iterator[str]:
         turns, waiting = _turns(words, hidden, None), defaultdict[str, deque[str]](deque)

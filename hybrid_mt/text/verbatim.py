@@ -20,6 +20,10 @@ def is_punctuation(word: str) -> bool:
     return not any(map(str.isalnum, unescape(word)))
 
 
+def _may_be_verbatim(word: str) -> bool:
+    return not word[0].islower() or is_number(word)
+
+
 @dataclass(frozen=True)
 class Verbatim:
     """One language's tokens that do not start with a small letter, but for the `ordinary` ones."""
@@ -28,7 +32,7 @@ class Verbatim:
 
     @classmethod
     def all_but(cls, words: Iterable[str]) -> "Verbatim":
-        return cls(frozenset(word for word in words if not word[0].islower() or is_number(word)))
+        return cls(frozenset(filter(_may_be_verbatim, words)))
 
     @classmethod
     def load(cls, folder: Path, language: str) -> "Verbatim":
@@ -38,12 +42,15 @@ class Verbatim:
         save_words(folder / f"{language}.txt", sorted(self.ordinary))
 
     def __contains__(self, word: str) -> bool:
-        return word not in self.ordinary and (not word[0].islower() or is_number(word))
+        return word not in self.ordinary and _may_be_verbatim(word)
+
+    def among(self, corpus: Corpus) -> set[str]:
+        return {word for word in corpus.words if word in self}
 
 
 def glued(source: Corpus, verbatim: Verbatim) -> Corpus:
     """Each run of verbatim tokens as one, so that no system can reorder a name or split it."""
-    kept = {word for word in source.words if word in verbatim}
+    kept = verbatim.among(source)
 
     def glue(words: list[str]) -> Iterator[str]:
         for is_kept, run in groupby(words, kept.__contains__):
@@ -54,8 +61,7 @@ def glued(source: Corpus, verbatim: Verbatim) -> Corpus:
 
 
 def unglued(text: Corpus) -> Corpus:
-    parts = Corpus.of(word.split(_GLUE) for word in text.words)
-    return Corpus(parts.words, text.rows.replace_each(parts.rows))
+    return text.rewritten(lambda word: word.split(_GLUE))
 
 
 def usually_changed(source: Corpus, target: Corpus) -> set[str]:
@@ -69,8 +75,8 @@ def usually_changed(source: Corpus, target: Corpus) -> set[str]:
 
 def repaired(source: Corpus, output: Corpus, given: Verbatim, written: Verbatim) -> Corpus:
     """The output with all the source's verbatim tokens, and with no number of its own making."""
-    kept = {word for word in source.words if word in given}
-    numbers = {word for word in output.words if word in written and is_number(word)}
+    kept = given.among(source)
+    numbers = set(filter(is_number, written.among(output)))
     return Corpus.of(_repair(*pair, kept, numbers) for pair in zip(source, output, strict=True))
 
 
