@@ -28,18 +28,16 @@ class MaskedLine:
 
     @classmethod
     def of(cls, line: str) -> "MaskedLine":
-        marker, spans = "q0q", list[str]()
+        marker, spans = "qxq", list[str]()
         while marker in line.lower():
             marker += "q" * len(marker)
 
         def stand_in(match: re.Match[str]) -> str:
             spans.append(match[0])
-            return f"{len(spans) - 1}{marker}"
+            return f"0{marker}{len(spans) - 1}{marker}"
 
         return cls(_SPANS.sub(stand_in, line), spans, marker)
 
     def unmask(self, translation: str) -> str:
-        for number in reversed(range(len(self.spans))):
-            stand_in = re.compile(rf"(?<!\d){number}{self.marker}")
-            translation = stand_in.sub(lambda _, n=number: self.spans[n], translation)  # type: ignore[misc]
-        return translation
+        stand_in = rf"0{self.marker}([0-9]+){self.marker}"
+        return re.sub(stand_in, lambda match: self.spans[int(match[1])], translation)

@@ -25,6 +25,12 @@ def test_spans(line, spans):
     assert MaskedLine.of(line).spans == spans
 
 
+@pytest.mark.parametrize("line", ["5👍👍", "0qx👍👍 0qxq0qxq 1:2"])
+def test_a_span_comes_back_whatever_stands_before_it(line):
+    masked = MaskedLine.of(line)
+    assert masked.unmask(masked.text) == line
+
+
 @given(st.lists(st.sampled_from(["1:2 ", "a@b.c ", "0q0q", "1", "q", " ", "www.\\1"]), max_size=40))
 def test_masking_can_be_undone(parts):
     masked = MaskedLine.of("".join(parts))
