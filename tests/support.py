@@ -1,13 +1,18 @@
 """Helpers that tests in several folders use."""
 
+import gzip
 import subprocess
 import sys
+from hashlib import sha256
 
 import numpy as np
 
 from hybrid_mt.align.links import no_links
+from hybrid_mt.pbt.embedded.engine import store_lm
 from hybrid_mt.runtime.arrays import Ragged
+from hybrid_mt.runtime.workers import Workers
 from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.tokens import tokenize
 
 COMMAND = [sys.executable, "-m", "hybrid_mt"]
 
@@ -41,6 +46,15 @@ def corpus(*lines):
     return Corpus.of(line.split() for line in lines)
 
 
+def tokens_of(line, language, letters=""):
+    return next(iter(tokenize([line], language, letters)))
+
+
+def write_lm(text, order, path, workers=None):
+    store_lm(text, order, path, workers or Workers())
+    return path
+
+
 def lines_of(text):
     return [" ".join(sentence) for sentence in text]
 
@@ -52,3 +66,15 @@ def links(*rows):
 
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def results_of(folder):
+    """The digest of every file that the stages made, but for their records of time."""
+    paths = [x for root in ("stages", "systems") for x in (folder / root).rglob("*") if x.is_file()]
+    return {
+        str(path.relative_to(folder)): sha256(
+            gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        ).hexdigest()
+        for path in paths
+        if path.name not in ("stage.json", "source.json")
+    }

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -16,13 +18,16 @@ from hybrid_mt.align.settings import AlignSettings, ModelName
 from hybrid_mt.align.symmetrization import symmetrize
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.files import build_once, discard
 from hybrid_mt.runtime.hashing import number_keys, pair_keys
 from hybrid_mt.runtime.parallel import cores, thread_map
 from hybrid_mt.runtime.progress import progress
+from hybrid_mt.runtime.workers import Workers, one_by_one
 from hybrid_mt.text.corpus import Corpus, add_words, vocabulary_of
 
 T = TypeVar("T")
 MAX_WORDS = 1000
+_CELLS_PER_SHARD = 1 << 25
 _ROUNDS_OF_EARLIER_MODELS = 2
 _FERTILITY_PRIOR = 10.0  # as many observations of all words' fertilities
 _FIRST_FERTILITIES = np.array([0.15, 0.7, 0.1, 0.03, 0.01, 0.005, 0.003, 0.002])
@@ -136,10 +141,32 @@ class Aligner:
         return list(thread_map(work, np.split(self._rows, cuts), self._threads))
 
 
-def align(source: Corpus, target: Corpus, settings: AlignSettings, threads: int = 0) -> Ragged:
-    aligner = Aligner(source, target, settings, threads)
-    aligner.train()
-    return aligner.links()
+def align(
+    source: Corpus, target: Corpus, settings: AlignSettings, scratch: Path, workers: Workers
+) -> Ragged:
+    """A large bitext is cut into equal shards, each with a model of its own, to bound memory."""
+    cells = Ragged(np.zeros(0), offsets_of(source.rows.lengths * target.rows.lengths))
+    size = cells.offsets[-1] // (cells.offsets[-1] // _CELLS_PER_SHARD + 1) + 1
+    shards = (
+        (
+            scratch / str(start),
+            *(side.slice(start, end).by_frequency() for side in (source, target)),
+        )
+        for start, end in cells.shards(size)
+    )
+    folders = workers.map(partial(_align_shard, settings, workers.threads), shards, one_by_one)
+    links = Ragged.concatenate(Ragged.load(folder, "links") for folder in folders)
+    discard(scratch)
+    return links
+
+
+def _align_shard(settings: AlignSettings, threads: int, shard: tuple[Path, Corpus, Corpus]) -> Path:
+    def write(folder: Path) -> None:
+        aligner = Aligner(*shard[1:], settings, threads)
+        aligner.train()
+        aligner.links().save(folder, "links")
+
+    return build_once(shard[0], write)
 
 
 def _number(name: ModelName) -> int:

@@ -9,10 +9,10 @@ from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.fields import Vocabulary, read_fields
 
 
-def read_pairs(path: Path) -> tuple[Corpus, Corpus]:
+def read_pairs(path: Path, encoding: str | None = None) -> tuple[Corpus, Corpus]:
     """An empty line is a pair of empty sentences."""
     vocabularies, parts = (Vocabulary(), Vocabulary()), (list[Ragged](), list[Ragged]())
-    for fields in read_fields(path):
+    for fields in read_fields(path, encoding=encoding):
         size = np.diff(fields.offsets)
         lines = np.arange(len(size))
         source, target = fields.columns(lines, 2)

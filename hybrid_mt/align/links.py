@@ -5,12 +5,13 @@ position and the target position, counted from 0.
 """
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.arrays import Array, Ragged, joined
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.jit import inline, kernel, loop
 from hybrid_mt.text.corpus import Corpus
@@ -33,13 +34,15 @@ class Bitext:
                 "The source, the target and the alignment differ in length: "
                 "{:,}, {:,} and {:,} lines.".format(*sizes)
             )
-        row = self.links.row_of_value
-        lengths = np.stack([self.source.rows.lengths[row], self.target.rows.lengths[row]], axis=1)
-        if (outside := (self.links.values >= lengths).any(axis=1)).any():
-            raise HybridMTError(
-                f"Line {row[np.argmax(outside)] + 1} of the alignment links a word past the end "
-                "of its sentence."
-            )
+        for start, end in self.links.shards():
+            links = self.links.slice(start, end)
+            sides = [side.rows.slice(start, end).lengths for side in (self.source, self.target)]
+            row = links.row_of_value
+            if (outside := (links.values >= np.stack(sides, axis=1)[row]).any(axis=1)).any():
+                raise HybridMTError(
+                    f"Line {start + row[np.argmax(outside)] + 1} of the alignment links a word "
+                    "past the end of its sentence."
+                )
 
     @classmethod
     def load(cls, folder: Path) -> "Bitext":
@@ -61,7 +64,8 @@ class Bitext:
 
 
 def flipped(links: Ragged) -> Ragged:
-    return Ragged(links.values[:, ::-1].copy(), links.offsets)
+    parts = (links.slice(*shard).values[:, ::-1].copy() for shard in links.shards())
+    return Ragged(joined(parts), links.offsets)
 
 
 def no_links(rows: int) -> Ragged:
@@ -69,11 +73,11 @@ def no_links(rows: int) -> Ragged:
 
 
 def read_links(path: Path) -> Ragged:
-    parts = [
+    parts = (
         Ragged(parse_links(fields, np.arange(len(fields.starts))), fields.offsets)
         for fields in read_fields(path)
-    ]
-    return Ragged.concatenate([no_links(0), *parts])
+    )
+    return Ragged.concatenate(chain([no_links(0)], parts))
 
 
 def parse_links(fields: Fields, which: Array) -> Array:

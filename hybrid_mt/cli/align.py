@@ -9,7 +9,7 @@ import typer
 
 from hybrid_mt.align.settings import AlignSettings, Combination, ModelName
 from hybrid_mt.cli.blocks import PANEL
-from hybrid_mt.cli.options import Overrides, Threads
+from hybrid_mt.cli.options import Encodings, Overrides, Threads, encoding_of
 from hybrid_mt.runtime.errors import HybridMTError
 
 app = typer.Typer()
@@ -41,6 +41,7 @@ def align(
         typer.Option(min=1, metavar="LINE", help="Draw this pair instead of writing links."),
     ] = None,
     threads: Threads = 0,
+    encodings: Encodings = None,
     overrides: Overrides = None,
 ) -> None:
     """Align words, and write a line of i-j links for each pair."""
@@ -64,11 +65,16 @@ def align(
     if save and not save.parent.is_dir():
         raise HybridMTError(f"The folder {save.parent} does not exist.")
     gold_links = read_gold(gold) if gold else None
-    sides = (Corpus.read(bitext), Corpus.read(target)) if target else read_pairs(bitext)
+    if target:
+        sides = tuple(Corpus.read(path, encoding_of(path, encodings)) for path in (bitext, target))
+    else:
+        sides = read_pairs(bitext, encoding_of(bitext, encodings))
     if (show or 0) > len(sides[0]):
         raise HybridMTError(f"There is no line {show}; the text has {len(sides[0]):,}.")
 
-    aligner = Aligner(*sides, replace(saved, settings=settings) if saved else settings, threads)
+    aligner = Aligner(
+        sides[0], sides[1], replace(saved, settings=settings) if saved else settings, threads
+    )
     if not saved:
         aligner.train()
     if save:

@@ -2,12 +2,14 @@
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from hybrid_mt.cli.options import InputFile, Threads
+from hybrid_mt.cli.options import Encodings, InputFile, Memory, Threads, encoding_of
 from hybrid_mt.pbt.settings import DecodeSettings, ExtractSettings, LMSettings, Search, Smoothing
+from hybrid_mt.runtime.workers import DEFAULT_MEMORY, Workers
 
 app = typer.Typer()
 PANEL = "Building blocks, for tokenized text"
@@ -19,14 +21,33 @@ def lm(
     order: Annotated[
         int, typer.Option("--order", "-o", min=1, max=16, help="The longest n-gram.")
     ] = LMSettings.order,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write here, with the arrays for `decode --cache` beside it."
+        ),
+    ] = None,
     threads: Threads = 0,
+    memory: Memory = DEFAULT_MEMORY,
+    encodings: Encodings = None,
 ) -> None:
     """Estimate a modified Kneser-Ney language model, and write it as ARPA."""
-    from hybrid_mt.lm.arpa import write_arpa
+    from hybrid_mt.lm.arpa_writing import write_arpa
     from hybrid_mt.lm.estimation import estimate
     from hybrid_mt.text.corpus import Corpus
 
-    write_arpa(estimate(Corpus.read(corpus), order), sys.stdout.buffer, threads)
+    text, workers = Corpus.read(corpus, encoding_of(corpus, encodings)), Workers(threads, memory)
+    if output:
+        from hybrid_mt.pbt.embedded.engine import store_lm
+        from hybrid_mt.pbt.embedded.model import mapped_folder
+        from hybrid_mt.runtime.files import discard
+
+        discard(mapped_folder(output))  # it may hold the shards of another text
+        store_lm(text, order, output, workers)
+        return
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        estimate(text, order, Path(folder), workers)
+        write_arpa(Path(folder), sys.stdout.buffer, threads)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -41,6 +62,8 @@ def extract(
         Smoothing, typer.Option(help="Of the phrase probabilities.")
     ] = ExtractSettings.smoothing,
     threads: Threads = 0,
+    memory: Memory = DEFAULT_MEMORY,
+    encodings: Encodings = None,
 ) -> None:
     """Extract and score phrase pairs, and write a phrase table."""
     from hybrid_mt.align.links import Bitext, read_links
@@ -48,10 +71,16 @@ def extract(
     from hybrid_mt.pbt.table_file import write_table
     from hybrid_mt.text.corpus import Corpus
 
-    bitext = Bitext(Corpus.read(source), Corpus.read(target), read_links(alignment))
-    write_table(
-        extract_table(bitext, ExtractSettings(max_length, smoothing)), sys.stdout.buffer, threads
+    first, second = (Corpus.read(path, encoding_of(path, encodings)) for path in (source, target))
+    bitext, settings = (
+        Bitext(first, second, read_links(alignment)),
+        ExtractSettings(max_length, smoothing),
     )
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for part in extract_table(
+            bitext, settings, Path(folder) / "spill", Workers(threads, memory)
+        ):
+            write_table(part, sys.stdout.buffer, threads)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -70,17 +99,25 @@ def decode(
     search: Annotated[
         Search, typer.Option(help="exact takes up to 12 words and a trigram model.")
     ] = "stack",
+    cache: Annotated[
+        bool,
+        typer.Option("--cache", help="Keep arrays beside the models, which then load at once."),
+    ] = False,
     threads: Threads = 0,
+    encodings: Encodings = None,
 ) -> None:
     """Translate with a phrase table and an ARPA language model."""
     from hybrid_mt.pbt.embedded.decoder import Decoder
+    from hybrid_mt.pbt.embedded.model import cache_arrays
     from hybrid_mt.pbt.moses_ini import MosesIni
     from hybrid_mt.text.corpus import Corpus
     from hybrid_mt.text.fields import read_fields
 
     ini = MosesIni.read(config)
-    decoder = Decoder(ini, beam, threads, search=search)
-    for fields in read_fields(file, 1 << 20, eager=not file.is_file()):
+    if cache:
+        cache_arrays(ini)
+    decoder = Decoder(ini, beam, threads, cache, search)
+    for fields in read_fields(file, 1 << 20, not file.is_file(), encoding_of(file, encodings)):
         found = decoder.decode(Corpus.of_fields(fields), max(n_best, 1))
         if n_best:
             found.write_n_best(ini, sys.stdout.buffer, fields.block.first_line - 1)

@@ -56,3 +56,13 @@ def show_status(state: dict[str, Any]) -> None:
         (name, s["state"], s.get("seconds"), remark(name)) for name, s in state["stages"].items()
     ]
     show(["stage", "state", "seconds", "dev BLEU or criterion"], rows)
+
+
+def show_plan(stages: Sequence[tuple[str, float, float]]) -> None:
+    if not stages:
+        print("Everything is up to date.")
+        return
+    total = "total", sum(stage[1] for stage in stages), sum(stage[2] for stage in stages)
+    rows = [(name, seconds / 60, round(size)) for name, seconds, size in [*stages, total]]
+    show(["stage", "minutes", "MB"], rows)
+    print("These are rough estimates, for the built-in engine on this many CPU cores.")

@@ -21,7 +21,14 @@ def fit(first: Corpus, second: Corpus) -> float:
 
     Unrelated domains give about 0.12, and corpora that yield a good lexicon 0.2 or more.
     """
-    stems = [by_stems(x.sample(_MOST_SENTENCES, 0).by_frequency())[0] for x in (first, second)]
+    return _fit_of_stems([_stems(first), _stems(second)])
+
+
+def _stems(corpus: Corpus) -> Corpus:
+    return by_stems(corpus.sample(_MOST_SENTENCES, 0).by_frequency())[0]
+
+
+def _fit_of_stems(stems: list[Corpus]) -> float:
     sizes = [min(len(side.words), _MATCHED_WORDS) for side in stems]
     matcher = Matcher(stems, sizes, _MATCHED_WORDS, _WINDOW, _NEIGHBOURS)
     found = matcher.match_words(matcher.match_contexts(), 1)
@@ -36,8 +43,10 @@ def comparable_part(large: Corpus, small: Corpus, seed: int) -> Array:
     """The sentences of `large` in those topics that match `small` clearly better than all do."""
     random, rows, tries = np.random.default_rng(seed), np.arange(len(large)), _TRIES
 
+    small_stems = _stems(small)
+
     def fit_of(part: Array) -> float:
-        return fit(large.take(part).sample(len(small), seed), small)
+        return _fit_of_stems([_stems(large.take(part).sample(len(small), seed)), small_stems])
 
     while tries and is_much_larger(large.rows.lengths[rows].sum(), len(small.rows.values)):
         topic = _topics(large.take(rows).by_frequency(), random)
@@ -70,4 +79,4 @@ def _topics(corpus: Corpus, random: np.random.Generator) -> Array:
         scores = sample @ of_word + prior
         belief = np.exp(scores - scores.max(axis=1, keepdims=True))
         belief /= belief.sum(axis=1, keepdims=True)
-    return np.asarray((bags(corpus) @ of_word + prior).argmax(axis=1))
+    return np.concatenate([(bags(x) @ of_word + prior).argmax(axis=1) for x in corpus.shards()])

@@ -5,7 +5,7 @@ no matches: it compares each word's counts in sorted order. The idea is from Sid
 Higher Dimensions for Unsupervised Word Translation" (2023).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ _ROUNDS, _ROUNDS_WHEN_LARGE, _LARGE = 15, 4, 1000
 # Translations are about as frequent as each other. Per unit of difference in log frequency:
 _FIRST_FREQUENCY_PENALTY, _FREQUENCY_PENALTY = 0.1, 0.015
 _CLIP_PERCENT = 0.3
+_MANY_WORDS = 8000
 
 
 Bonus = Callable[[int, int], Array]  # for the source words `start` to `end`, by target word
@@ -40,8 +41,8 @@ class _Language:
         log_frequency = np.log(frequency / len(corpus.rows.values)).astype(np.float32)
         return cls(np.sqrt(counts, out=counts), log_frequency)
 
-    def associations(self, words: int | None, contexts: int | None) -> list[Array]:
-        return [_normalize(matrix[:words, :contexts].copy()) for matrix in self.counts]
+    def associations(self, words: int | None, contexts: int | None) -> Iterator[Array]:
+        return (_normalize(matrix[:words, :contexts].copy()) for matrix in self.counts)
 
 
 class Matcher:
@@ -69,16 +70,23 @@ class Matcher:
         schedule = list(_schedule(size, max(self.contexts)))
         with progress("matching words", sum(rounds for _, rounds in schedule)) as advance:
             for size, rounds in schedule:
-                associations = [language.associations(size, size) for language in self._languages]
+                associations = [list(side.associations(size, size)) for side in self._languages]
                 for _ in range(rounds):
-                    rows = _by_matches(associations, [side.words[:, 0] for side in best])
+                    columns = _matched_columns([side.words[:, 0] for side in best])
+                    rows = list(map(_by_columns, associations, columns))
                     best = self._neighbours(rows, 1, _FREQUENCY_PENALTY, bonus)
                     advance(1)
         return [side.words[:, 0] for side in best]
 
     def match_words(self, matches: list[Array], count: int, bonus: Bonus | None = None) -> Both:
         """Each word's `count` best words, given the contexts' matches. Boundaries are left in."""
-        rows = _by_matches([side.associations(None, None) for side in self._languages], matches)
+        words = max(side.counts.shape[1] for side in self._languages)
+        # With much text the surest matches do as well as all, in a third of the time and memory.
+        columns = _matched_columns(matches, only_mutual=words > _MANY_WORDS)
+        rows = [
+            _by_columns(side.associations(None, None), its)
+            for side, its in zip(self._languages, columns, strict=True)
+        ]
         return self._neighbours(rows, count, _FREQUENCY_PENALTY, bonus)
 
     def _neighbours(
@@ -102,17 +110,20 @@ def _schedule(size: int, largest: int) -> Iterator[tuple[int, int]]:
         size = min(2 * size, largest)
 
 
-def _by_matches(associations: list[list[Array]], matches: list[Array]) -> list[Array]:
-    """Both languages' rows, with a column for each matched pair, so that they can be compared."""
+def _matched_columns(matches: list[Array], only_mutual: bool = False) -> tuple[Array, Array]:
+    """Each language's context for each matched pair. With those columns, rows can be compared."""
     forward, backward = matches
-    columns = (
+    if only_mutual:
+        mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+        return mutual, forward[mutual]
+    return (
         np.concatenate([np.arange(len(forward)), backward]),
         np.concatenate([forward, np.arange(len(backward))]),
     )
-    return [
-        _join([matrix.take(its_columns, axis=1) for matrix in matrices])
-        for matrices, its_columns in zip(associations, columns, strict=True)
-    ]
+
+
+def _by_columns(associations: Iterable[Array], columns: Array) -> Array:
+    return _join([matrix.take(columns, axis=1) for matrix in associations])
 
 
 def _join(matrices: list[Array]) -> Array:

@@ -13,7 +13,8 @@ from scipy import sparse
 
 from hybrid_mt.lexicon.balancing import balanced_lexicons
 from hybrid_mt.lexicon.cooccurrence import Bonus, Matcher
-from hybrid_mt.lexicon.csls import Neighbours, both_ways
+from hybrid_mt.lexicon.csls import Neighbours, both_ways, densities, unit_rows
+from hybrid_mt.lexicon.embeddings import Embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.settings import CooccurrenceSettings, LexiconSettings
 from hybrid_mt.lexicon.stems import by_stems
@@ -26,6 +27,7 @@ _STEM_WEIGHT = 3  # against 1 for the forms' own score
 _FORM_CONTEXTS, _FORM_WINDOW = 400, 3
 _CHANCE_SIMILARITY = 0.5
 _SEED_BONUS = 0.3
+_ENCODER_NEIGHBOURS = 10
 _TELLING_LENGTH = 5  # shorter words are often spelled alike by accident
 
 
@@ -34,18 +36,20 @@ def lexicons_from_counts(
     settings: CooccurrenceSettings,
     lexicon: LexiconSettings,
     seeds: Sequence[tuple[str, str]] = (),
+    vectors: Sequence[Embeddings] = (),
 ) -> tuple[Lexicon, Lexicon]:
-    """For two corpora whose words are sorted by frequency."""
+    """For two corpora whose words are sorted by frequency. `vectors` are a pretrained encoder's."""
     stems, stem_of = zip(*map(by_stems, corpora), strict=True)
-    sizes = [max(int((s.counts()[: settings.words] >= settings.min_count).sum()), 1) for s in stems]
+    least = 1 if vectors else settings.min_count  # an encoder knows words that the text hardly has
+    sizes = [max(int((s.counts()[: settings.words] >= least).sum()), 1) for s in stems]
     matcher = Matcher(stems, sizes, settings.anchors, settings.window, lexicon.neighbours)
     spelling = _spelling_bonus([s.words[:n] for s, n in zip(stems, sizes, strict=True)], settings)
     seeded = _seed_bonus(seeds, corpora, stem_of, sizes)
-    of_stems = matcher.match_words(
-        matcher.match_contexts(seeded),
-        _STEM_CANDIDATES,
-        lambda *rows: spelling(*rows) + seeded(*rows),
-    )
+    if vectors:
+        seeded = _sum(seeded, _vector_bonus(vectors, corpora, stem_of, sizes, settings.encoder))
+    matches = matcher.match_contexts(seeded)
+    of_stems = matcher.match_words(matches, _STEM_CANDIDATES, _sum(spelling, seeded))
+    del matcher  # its counts are large
 
     # A form is translated if its stem is, however rare it is itself.
     known = [
@@ -68,6 +72,30 @@ def lexicons_from_counts(
     return balanced_lexicons((source, target), (_of_words(forward), _of_words(backward)), settings)
 
 
+def _sum(one: Bonus, other: Bonus) -> Bonus:
+    return lambda start, end: one(start, end) + other(start, end)
+
+
+def _vector_bonus(
+    vectors: Sequence[Embeddings],
+    corpora: Sequence[Corpus],
+    stem_of: Sequence[Array],
+    sizes: list[int],
+    weight: float,
+) -> Bonus:
+    """CSLS between stems, each of which has the mean direction of its forms' vectors."""
+    sides = []
+    for its, corpus, stems, size in zip(vectors, corpora, stem_of, sizes, strict=True):
+        words = look_up(its.words, vocabulary_of(corpus.words), -1)
+        used = (words >= 0) & (stems[words] < size)
+        sums = np.zeros((size + 1, its.vectors.shape[1]), np.float32)
+        np.add.at(sums, stems[words[used]] + 1, its.vectors[used])
+        sides.append(unit_rows(sums))
+    x, y = sides
+    near_x, near_y = densities(x, y, _ENCODER_NEIGHBOURS)
+    return lambda start, end: weight * (2 * x[start:end] @ y.T - near_x[start:end, None] - near_y)
+
+
 def _spelling_bonus(words: Sequence[list[str]], settings: CooccurrenceSettings) -> Bonus:
     source, target = (["", *map(plain, side)] for side in words)
     # A sign or a number is spelled the same for a reason, however short it is.
@@ -75,7 +103,12 @@ def _spelling_bonus(words: Sequence[list[str]], settings: CooccurrenceSettings) 
     trust = np.minimum(lengths / _TELLING_LENGTH, 1)
 
     def bonus(start: int, end: int) -> Array:
-        alike = cdist(source[start:end], target, scorer=Indel.normalized_similarity)
+        alike = cdist(
+            source[start:end],
+            target,
+            scorer=Indel.normalized_similarity,
+            score_cutoff=_CHANCE_SIMILARITY,
+        )
         weights = settings.spelling * trust[start:end, None]
         return np.asarray(beyond_chance(alike, _CHANCE_SIMILARITY) * weights)
 

@@ -5,7 +5,8 @@ the other language. It marks down the hubs that are near to everything.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,9 @@ from hybrid_mt.runtime.arrays import Array, Ragged
 from hybrid_mt.runtime.jit import inline, loop
 from hybrid_mt.runtime.parallel import spans
 
-_BLOCK_ENTRIES = 1 << 25
+_BLOCK_ENTRIES = 1 << 24
+_KEPT_ENTRIES = 1 << 28  # up to so many cosines are computed once instead of twice
+_WORTH_A_GPU = 1 << 29
 
 
 class Neighbours(NamedTuple):
@@ -65,24 +68,61 @@ def csls_neighbours(
 
     `penalty(start, end)` is subtracted from the scores of those source words.
     """
-    starts_and_ends = spans(len(source), max(_BLOCK_ENTRIES // len(target), 1))
-    whole = [source @ target.T] if len(starts_and_ends) == 1 else None
+    cosines = _Cosines(source, target)
+    source_density, target_density = map(cosines.place, cosines.densities(density_neighbours))
 
-    def cosines() -> Iterator[Array]:
-        return iter(whole or (source[start:end] @ target.T for start, end in starts_and_ends))
-
-    def scores() -> Iterator[Array]:
-        for (start, end), block in zip(starts_and_ends, cosines(), strict=True):
+    def scores() -> Iterator[Any]:
+        for (start, end), block in zip(cosines.spans, cosines, strict=True):
             block *= 2
             block -= source_density[start:end, None]
             block -= target_density
             if penalty:
-                block -= penalty(start, end)
+                block -= cosines.place(penalty(start, end))
             yield block
 
-    nearest = _best(cosines(), len(source), len(target), density_neighbours)
-    source_density, target_density = (side.scores.mean(axis=1) for side in nearest)
-    return _best(scores(), len(source), len(target), count)
+    return cosines.best(scores(), len(source), len(target), count)
+
+
+def densities(source: Array, target: Array, neighbours: int) -> list[Array]:
+    """The r of each word, on each side."""
+    return _Cosines(source, target).densities(neighbours)
+
+
+class _Cosines:
+    """In blocks of rows, which stay on the GPU if there is one and the work is worth it."""
+
+    def __init__(self, source: Array, target: Array) -> None:
+        self.place: Callable[[Array], Any] = np.asarray
+        self.best: Callable[[Iterator[Any], int, int, int], Both] = _best
+        if len(source) * len(target) >= _WORTH_A_GPU and (device := _gpu()):
+            from hybrid_mt.lexicon import on_device
+
+            self.place = partial(on_device.place, device=device)
+            self.best = lambda *x: _as_neighbours(on_device.best(*x))
+        self._x, self._y = self.place(source), self.place(target)
+        self.spans = spans(len(source), max(_BLOCK_ENTRIES // len(target), 1))
+        small = len(source) * len(target) <= _KEPT_ENTRIES
+        self._kept = list(self._computed()) if small else None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._kept or self._computed())
+
+    def densities(self, neighbours: int) -> list[Array]:
+        nearest = self.best(iter(self), len(self._x), len(self._y), neighbours)
+        return [side.scores.mean(axis=1) for side in nearest]
+
+    def _computed(self) -> Iterator[Any]:
+        return (self._x[start:end] @ self._y.T for start, end in self.spans)
+
+
+def _gpu() -> str | None:
+    import torch  # slow to import
+
+    return "cuda" if torch.cuda.is_available() else None
+
+
+def _as_neighbours(sides: list[tuple[Array, Array]]) -> Both:
+    return Neighbours(*sides[0]), Neighbours(*sides[1])
 
 
 def _best(blocks: Iterator[Array], rows: int, columns: int, k: int) -> Both:

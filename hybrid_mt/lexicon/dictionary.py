@@ -17,10 +17,10 @@ Pairs = list[tuple[str, str]]
 _GIVEN_SHARE = 0.5  # of a word's probability; its other forms and senses need the rest
 
 
-def read_dictionary(path: Path) -> Pairs:
+def read_dictionary(path: Path, encoding: str | None = None) -> Pairs:
     """Two entries to a line, with a tab between them or, if both are single words, spaces."""
     pairs = []
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         text = unicodedata.normalize("NFC", line).strip()
         # Spreadsheets may quote cells, and add columns.
         cells = (

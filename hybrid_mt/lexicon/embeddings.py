@@ -82,6 +82,13 @@ def read_embeddings(path: Path, corpus: Corpus, settings: EmbeddingSettings) -> 
     return Embeddings(list(words), np.stack([found[form] for form in forms]))
 
 
+def write_vec(embeddings: Embeddings, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        print(*embeddings.vectors.shape, file=file)
+        for word, vector in zip(embeddings.words, embeddings.vectors, strict=True):
+            print(unescape(word), *map("{:.5g}".format, vector.tolist()), file=file)
+
+
 def _from_model(model: Any, words: Iterable[str]) -> Embeddings:
     # This fork's get_word_vector scales to length 1. The original, which MUSE reads, does not.
     def vector(word: str) -> Array:

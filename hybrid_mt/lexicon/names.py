@@ -3,12 +3,14 @@
 Contexts cannot tell 1989 from 1990, or one surname from another.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.runtime.arrays import Array, Ragged
-from hybrid_mt.text.casing import opens_sentence
+from hybrid_mt.text.casing import counts_inside
 from hybrid_mt.text.corpus import Corpus, look_up, vocabulary_of
 from hybrid_mt.text.spelling import plain
 from hybrid_mt.text.verbatim import is_number, is_punctuation
@@ -24,14 +26,13 @@ _FREQUENT, _ALIKE = 100, 0.6
 class _Side:
     """Facts about the words that one direction's lexicon translates."""
 
-    def __init__(self, words: list[str], corpus: Corpus) -> None:
+    def __init__(self, words: list[str], corpus: Corpus, letters: str) -> None:
         self.words = words
+        self.numbers = np.array([is_number(word, letters) for word in words], bool)
         ids = look_up(words, vocabulary_of(corpus.words), -1)
         self.counts = corpus.counts()[ids]
         self.shares = self.counts / len(corpus.rows.values)
-        inside = np.bincount(
-            corpus.rows.values[~opens_sentence(corpus)], minlength=len(corpus.words)
-        )
+        inside = counts_inside(corpus)
         capital = np.array([word[0].isupper() for word in corpus.words])
         self.capital = capital[ids]
         self.capitals_mark_names = inside[capital].sum() < _MOST_CAPITALS * inside.sum()
@@ -39,19 +40,23 @@ class _Side:
 
 
 def copying_names(
-    lexicons: tuple[Lexicon, Lexicon], corpora: tuple[Corpus, Corpus]
+    lexicons: tuple[Lexicon, Lexicon],
+    corpora: tuple[Corpus, Corpus],
+    letters: Sequence[str] = ("", ""),
 ) -> tuple[Lexicon, Lexicon]:
     """`lexicons[i]` translates from `corpora[i]`."""
-    sides = [_Side(x.source_words, corpus) for x, corpus in zip(lexicons, corpora, strict=True)]
+    sides = list(map(_Side, [x.source_words for x in lexicons], corpora, letters))
     names = [_names(lexicons[own], sides[own], sides[1 - own]) for own in (0, 1)]
 
     def without(own: int, other: int) -> Lexicon:
         lexicon, source, target = lexicons[own], sides[own], sides[other]
         word, candidate = lexicon.candidates.row_of_value, _candidates(lexicon, target)
-        numbers = [np.array(list(map(is_number, side.words))) for side in (source, target)]
         shared = look_up(source.words, vocabulary_of(target.words), -1) >= 0
         signs = shared & np.array(list(map(is_punctuation, source.words)))
-        keep = ~(names[own] | numbers[0] | signs)[word] & ~(names[other] | numbers[1])[candidate]
+        keep = (
+            ~(names[own] | source.numbers | signs)[word]
+            & ~(names[other] | target.numbers)[candidate]
+        )
         has_own_form = names[own] & (source.counts >= _FREQUENT) & ~_in_both(source, target)
         for pair in np.flatnonzero(has_own_form[word] & names[other][candidate]):
             spellings = plain(source.words[word[pair]]), plain(target.words[candidate[pair]])

@@ -15,6 +15,7 @@ class CooccurrenceSettings:
     spelling: float = setting(
         0.3, "Added to the score of stems that are spelled the same.", ge=0, le=2
     )
+    encoder: float = setting(0.5, "The weight of a pretrained encoder's opinion of a pair.", ge=0)
     sharpness: float = setting(22.0, "A pair's weight is exp(this × its CSLS score).", gt=0, le=200)
     silent_frequency: float = setting(
         0.005, "Words with this share of the text may have no counterpart; 1 for none.", gt=0, le=1

@@ -5,6 +5,7 @@ most frequent word that differs from it by such a pair.
 """
 
 from collections import Counter, defaultdict
+from html import unescape
 from itertools import combinations
 
 import numpy as np
@@ -52,7 +53,7 @@ def _heads(words: list[str]) -> Array:
 
 
 def _cuts(word: str) -> list[tuple[str, str]]:
-    if not word.isalpha():
+    if not word.isalpha() and not any(map(str.isalpha, unescape(word))):
         return []
     first = max(len(word) - _LONGEST_ENDING, _SHORTEST_STEM)
     return [(word[:cut], word[cut:]) for cut in range(first, len(word) + 1)]

@@ -23,7 +23,7 @@ class Exchange:
 
     def write_job(self, job: Job, start: Transformer, owner: str) -> None:
         """A trainer that an earlier, killed run left behind stops when it sees the new owner."""
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         write_text(self.folder / "owner", owner)
         if (self.folder / "job.json").exists():
             return

@@ -11,6 +11,7 @@ from hybrid_mt.nmt.exchange import Exchange
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.files import SCRATCH
 from hybrid_mt.runtime.progress import progress
 from hybrid_mt.runtime.runners import Argument, Runner
 
@@ -42,7 +43,7 @@ class FairseqTrainer:
         review: Callable[[int, float, Transformer], None],
     ) -> None:
         """Like `torch_trainer.train`. Snapshots are reviewed here while fairseq goes on."""
-        exchange, owner = Exchange(folder / "fairseq"), uuid.uuid4().hex
+        exchange, owner = Exchange(folder / SCRATCH / "fairseq"), uuid.uuid4().hex
         exchange.write_job(job, network, owner)
         # The other interpreter gets this very code, and none of this one's libraries.
         package = exchange.folder / "code" / "hybrid_mt"
@@ -70,7 +71,6 @@ class FairseqTrainer:
             log = folder / "logs" / "fairseq.log"
             self.runner.run("fairseq-train", command, folder, log, environment, review_snapshots)
             review_snapshots()
-        shutil.rmtree(exchange.folder)
 
     def _command(self, job: Job, folder: Path, plugin: Path, owner: str) -> list[Argument]:
         settings = job.training

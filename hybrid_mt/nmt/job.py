@@ -32,14 +32,14 @@ class Job:
         torch.manual_seed(self.seed)
         return Transformer(self.model, self.vocabulary)
 
-    def curriculum(self, rank: int = 0, processes: int = 1) -> Curriculum:
+    def curriculum(self, parts: range | None = None) -> Curriculum:
+        """`parts` are this process's batches of each update; by default all."""
         if isinstance(self.training, PretrainSettings):
             return MaskedLM(self.texts, self.training, self.seed)
         bitexts = [
             Pairs(source, target, *(np.full(source.size, x, np.int8) for x in (1 - to, to)))
             for to, (source, target) in sorted(self.bitexts.items())
         ]
-        parts = range(rank, self.training.accumulate * processes, processes)
         return Translation(
             self.texts,
             bitexts,
@@ -47,5 +47,5 @@ class Job:
             self.training,
             self.model.positions,
             self.seed,
-            parts,
+            parts or range(self.training.accumulate),
         )

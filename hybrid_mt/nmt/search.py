@@ -15,7 +15,9 @@ from hybrid_mt.text.symbols import END, MASK, PAD, START, UNKNOWN
 
 GREEDY = SearchSettings(beam=1)
 _TOKENS_PER_BATCH = 8192
-_NEVER_WRITTEN = [PAD, UNKNOWN, START, MASK]
+_WORTH_DROPPING = 0.85  # finished sentences stay in a batch until it would shrink to this share
+# Asking whether any sentence is unfinished makes the host wait for the device.
+STEPS_BETWEEN_CHECKS = {"cpu": 1, "cuda": 8}
 
 
 def translate(
@@ -58,7 +60,8 @@ def _next_logits(network: Transformer, state: DecoderState, last: Tensor) -> Ten
     """[B] tokens to [B, vocabulary]."""
     first = state.position == 0
     logits = network.logits(network.decode(last[:, None], state)[:, 0]).float()
-    logits[:, _NEVER_WRITTEN + [END] * first] = -torch.inf
+    for never_written in (PAD, UNKNOWN, START, MASK, *[END] * first):
+        logits[:, never_written] = -torch.inf
     return logits
 
 
@@ -81,10 +84,12 @@ def _greedy(
             last = logits.argmax(1) if logits.is_cuda else torch.as_tensor(logits.numpy().argmax(1))
         output[rows, step] = torch.where(going, last, PAD)
         going &= (last != END) & (limits[rows] > step + 1)
+        if (step + 1) % STEPS_BETWEEN_CHECKS[limits.device.type]:
+            continue
         remaining = going.nonzero()[:, 0]
         if not len(remaining):
             break
-        if len(remaining) < 0.75 * len(rows):  # copying the caches for less is not worth it
+        if len(remaining) < _WORTH_DROPPING * len(rows):
             state.select(remaining)
             rows, last, going = rows[remaining], last[remaining], going[remaining]
     return output
@@ -111,7 +116,8 @@ def _beam(
     output = torch.full((len(limits), int(limits.max()) + 1), PAD, device=device)
     best = torch.full((len(limits),), -torch.inf, device=device)
     ended = torch.zeros_like(limits)
-    rows = torch.arange(len(limits), device=device)  # the sentences that are not done
+    rows = torch.arange(len(limits), device=device)  # the sentences that are still computed
+    going = torch.ones_like(limits, dtype=torch.bool)
     scores = torch.zeros(len(rows), 1, device=device)  # [rows, hypotheses]
     tokens = torch.full((len(rows), 1), START, device=device)  # [rows * hypotheses, step + 1]
     for step in range(output.shape[1]):
@@ -127,16 +133,22 @@ def _beam(
         ends = ((end_scores >= scores[:, -1:]) | at_limit[:, None]) & end_scores.isfinite()
         top_end, which = end_scores.masked_fill(~ends, -torch.inf).max(dim=1)
         top_end /= (step + 1) ** settings.length_penalty
-        better = top_end > best[rows]
-        best[rows[better]] = top_end[better]
-        output[rows[better], :step] = tokens[(first_of_row + which)[better], 1:]
+        better = (top_end > best[rows]) & going
+        best[rows] = torch.where(better, top_end, best[rows])
+        winners = tokens[first_of_row + which, 1:]
+        output[rows, :step] = torch.where(better[:, None], winners, output[rows, :step])
         ended[rows] += ends.sum(dim=1)
+        going &= (ended[rows] < beam) & ~at_limit
 
-        going = (ended[rows] < beam) & ~at_limit
-        if not going.any():
-            break
-        parents = (first_of_row[:, None] + choice // totals.shape[2])[going].flatten()
-        state.select(parents, same_sources=len(parents) == len(tokens) and bool(going.all()))
-        tokens = torch.cat([tokens[parents], (choice[going] % totals.shape[2]).view(-1, 1)], dim=1)
-        rows, scores = rows[going], scores[going]
+        parents, words = first_of_row[:, None] + choice // totals.shape[2], choice % totals.shape[2]
+        same_sources = parents.numel() == len(tokens)
+        if (step + 1) % STEPS_BETWEEN_CHECKS[device.type] == 0:
+            remaining = going.nonzero()[:, 0]
+            if not len(remaining):
+                break
+            if len(remaining) < _WORTH_DROPPING * len(rows):
+                parents, words, rows = parents[remaining], words[remaining], rows[remaining]
+                scores, going, same_sources = scores[remaining], going[remaining], False
+        state.select(parents.flatten(), same_sources)
+        tokens = torch.cat([tokens[parents.flatten()], words.view(-1, 1)], dim=1)
     return output

@@ -74,6 +74,24 @@ class NMTSettings(TrainingSettings):
 
 
 @dataclass(frozen=True)
+class EncoderSettings:
+    encoder: str = setting(
+        "", "A multilingual encoder: a folder, or a name on the Hugging Face hub."
+    )
+    use: Literal["lexicon", "network", "both"] = setting("both", "What it is used for.")
+    layers: int = setting(0, "Its lowest layers that the network keeps; 0 for all.", ge=0)
+    learning_rate: float = setting(2e-4, "Replaces `nmt.learning_rate` for that network.", gt=0)
+
+    @property
+    def guides_lexicon(self) -> bool:
+        return bool(self.encoder) and self.use != "network"
+
+    @property
+    def starts_network(self) -> bool:
+        return bool(self.encoder) and self.use != "lexicon"
+
+
+@dataclass(frozen=True)
 class SearchSettings:
     beam: int = setting(4, "The beam of neural translation; 1 is greedy.", ge=1, le=100)
     shortest: float = setting(

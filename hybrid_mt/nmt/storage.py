@@ -5,21 +5,23 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.settings import ModelSettings
+from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import FORMAT_VERSION, atomic, check_format
-
-MODEL_FILE = "model.safetensors"
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path, **facts: object) -> None:
     header = {"hybrid-mt": json.dumps({"format": FORMAT_VERSION, **facts})}
     with atomic(path) as temporary:
-        save_file(tensors, temporary, header)
+        try:
+            save_file(tensors, temporary, header)
+        except SafetensorError as error:  # as for a full disk
+            raise HybridMTError(f"{path} cannot be written: {error}.") from None
 
 
 def save_network(network: Transformer, path: Path) -> None:

@@ -12,25 +12,38 @@ from hybrid_mt.nmt.curriculum import learning_rate
 from hybrid_mt.nmt.hardware import keep_freed_memory
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.model import Transformer
+from hybrid_mt.nmt.ranks import average_gradients, invite_others, own_rank
 from hybrid_mt.nmt.storage import save_tensors
 from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.files import SCRATCH
 from hybrid_mt.runtime.progress import progress
 
 _CHECKPOINT = "checkpoint.safetensors"
 
 
 def train(
-    job: Job, network: Transformer, folder: Path, review: Callable[[int, float, Transformer], None]
+    job: Job,
+    network: Transformer,
+    folder: Path,
+    review: Callable[[int, float, Transformer], None] | None = None,
 ) -> None:
-    """Call `review(updates done, mean loss, network)` at intervals; resume from `folder`."""
-    settings, curriculum = job.training, job.curriculum()
+    """Call `review(updates done, mean loss, network)` at intervals; resume from `folder`.
+
+    Under torchrun the ranks share an update's batches, and only rank 0 reviews and saves.
+    """
+    settings, (rank, processes) = job.training, own_rank()
+    parts = range(rank, -(-settings.accumulate // processes) * processes, processes)
+    curriculum = job.curriculum(parts)
+    if rank == 0:
+        invite_others(job, network, folder)
     optimizer = torch.optim.AdamW(
         network.parameters(),
         betas=(0.9, settings.beta2),
         weight_decay=settings.weight_decay,
         fused=True,
     )
-    checkpoint = folder / _CHECKPOINT
+    checkpoint = folder / SCRATCH / _CHECKPOINT
+    checkpoint.parent.mkdir(exist_ok=True)
     first = _restore(network, optimizer, checkpoint) if checkpoint.exists() else 0
     losses = []
     network.train()
@@ -39,10 +52,11 @@ def train(
         for update in range(first, settings.updates):
             optimizer.param_groups[0]["lr"] = learning_rate(settings, update)
             optimizer.zero_grad()
-            for part in range(settings.accumulate):
+            for part in parts:
                 loss = curriculum.loss(network, update, part)
-                (loss / settings.accumulate).backward()
+                (loss / len(parts)).backward()
                 losses.append(loss.detach())
+            average_gradients(network)
             norm = torch.nn.utils.clip_grad_norm_(network.parameters(), settings.clip, foreach=True)
             if not norm.isfinite():
                 raise HybridMTError(
@@ -52,10 +66,10 @@ def train(
             advance(1)
             done = update + 1
             if settings.validates_after(done):
-                review(done, float(torch.stack(losses).mean()), network)
-                _save(network, optimizer, done, checkpoint)
+                if review:
+                    review(done, float(torch.stack(losses).mean()), network)
+                    _save(network, optimizer, done, checkpoint)
                 losses.clear()
-    checkpoint.unlink()
 
 
 def _save(network: Transformer, optimizer: torch.optim.Optimizer, done: int, path: Path) -> None:

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 
 from hybrid_mt.nmt.curriculum import MaskedLM
+from hybrid_mt.nmt.file_names import MODEL_FILE, TRAINING_LOG
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.search import GREEDY
 from hybrid_mt.nmt.settings import PretrainSettings
-from hybrid_mt.nmt.storage import MODEL_FILE, save_network
+from hybrid_mt.nmt.storage import save_network
 from hybrid_mt.nmt.text_model import TextModel
 from hybrid_mt.runtime.arrays import Ragged
 from hybrid_mt.runtime.files import read_json, write_json
@@ -25,7 +26,6 @@ from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.subwords import Subwords
 from hybrid_mt.text.verbatim import Verbatim
 
-LOG_FILE = "training.json"
 Figures = dict[str, float]
 
 
@@ -37,16 +37,23 @@ class Reviewer:
     measure: Callable[[Transformer], Figures]
 
     def __call__(self, update: int, loss: float, network: Transformer) -> None:
-        path = self.folder / LOG_FILE
-        log = read_json(path)["validations"] if path.exists() else []
-        log = [entry for entry in log if entry["update"] != update]
+        log = [entry for entry in self._log() if entry["update"] != update]
         figures = {"loss": loss, **self.measure(network)}
         best = max((entry.get("score", -math.inf) for entry in log), default=-math.inf)
         if figures.get("score", math.inf) >= best:
             save_network(network, self.folder / MODEL_FILE)
-        write_json(path, {"validations": [*log, {"update": update, **figures}]})
+        write_json(
+            self.folder / TRAINING_LOG, {"validations": [*log, {"update": update, **figures}]}
+        )
         shown = (f"{name} {value:.2f}" for name, value in figures.items() if name != "score")
         note(f"  update {update}: {', '.join(shown)}")
+
+    def last_update(self) -> float:
+        return max((entry["update"] for entry in self._log()), default=0)
+
+    def _log(self) -> list[Figures]:
+        path = self.folder / TRAINING_LOG
+        return list(read_json(path)["validations"]) if path.exists() else []
 
 
 def masked_lm_figures(

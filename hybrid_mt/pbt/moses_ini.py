@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -94,6 +95,18 @@ class MosesIni:
     def write(self, path: Path) -> None:
         write_text(path, "\n".join(self.lines) + "\n")
 
+    def files(self) -> list[Path]:
+        return [self.file_of(feature) for feature in self.features if "path" in feature.arguments]
+
+    def with_paths(self, name: Callable[[Path], str]) -> "MosesIni":
+        """Only for writing: the lines name each file as `name` says."""
+        lines = self.lines
+        for feature in self.features:
+            if old := feature.arguments.get("path"):
+                new = name(self.file_of(feature))
+                lines = [line.replace(f"path={old}", f"path={new}") for line in lines]
+        return replace(self, lines=lines)
+
     def file_of(self, feature: Feature) -> Path:
         """A relative path starts at moses.ini's folder or, as in Moses, at the current one."""
         given = Path(feature.argument("path"))
@@ -130,7 +143,7 @@ def _weights(lines: list[tuple[str, str]]) -> dict[str, tuple[float, ...]]:
             numbers = np.array(values.split(), float)
         except ValueError:
             numbers = np.array([np.nan])
-        if not np.isfinite(numbers).all():
+        if not (np.abs(numbers) < 1e9).all():  # scores are single floats
             raise HybridMTError(f"{where}: expected a feature's name, '=' and numbers.")
         weights[name.strip()] = tuple(numbers.tolist())
     return weights

@@ -52,6 +52,7 @@ class PBTSettings:
     )
     iterations: int = setting(2, "Rounds of back-translation after iteration 0.", ge=0)
     sentences: int = setting(10_000_000, "The most sentences back-translated per side.", ge=1)
+    shard: int = setting(50_000, "Sentences that are back-translated and saved together.", ge=1)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,20 @@
 """The steps of phrase-based back-translation (section 3 of the paper), for any engine."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from hybrid_mt.align.links import Bitext, flipped, no_links
-from hybrid_mt.pbt.engine import INI_FILE, LM_FILE, REORDERING_FILE, TABLE_FILE, Decoder, Engine
+import numpy as np
+
+from hybrid_mt.align.links import Bitext
+from hybrid_mt.pbt.engine import INI_FILE, LM_FILE, REORDERING_FILE, TABLE_FILE, Engine
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.settings import DecodeSettings, ExtractSettings, TuningSettings
 from hybrid_mt.pbt.table import PhraseTable
 from hybrid_mt.pbt.tuning import tune
-from hybrid_mt.runtime.arrays import Ragged
+from hybrid_mt.pbt.unsupervised_tuning import tune_without_references
 from hybrid_mt.runtime.files import relative
-from hybrid_mt.runtime.parallel import spans
+from hybrid_mt.scoring.unsupervised import Judge
 from hybrid_mt.text.corpus import Corpus
-
-_SENTENCES_PER_SHARD = 100_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class SystemBuilder:
     folder: Path
     lm_folder: Path
     lm_order: int
-    dev: tuple[Corpus, Corpus] | None  # without it, the templates' weights stay
+    dev: tuple[Corpus, Corpus] | Judge
     decoding: DecodeSettings
     beam: int  # for tuning
     tuning: TuningSettings
@@ -36,11 +35,15 @@ class SystemBuilder:
         """Iteration 0."""
         self.engine.store_table(table, self.folder)
         scores = table.scores.shape[1]
-        self._configure("word-based.ini", scores, 0.8 / scores)
+        # With one word for each word, as in the paper, a word penalty would change nothing.
+        lengths = np.concatenate([table.source.rows.lengths, table.target.rows.lengths])
+        template = "word-based.ini" if (lengths == 1).all() else "words-and-silence.ini"
+        self._configure(template, scores, 0.8 / scores)
 
     def from_bitext(self, bitext: Bitext, settings: ExtractSettings) -> None:
         """Later iterations."""
-        self.engine.extract(bitext, settings, self.folder)
+        if not (self.folder / INI_FILE).exists():  # else an interrupted try got as far as tuning
+            self.engine.extract(bitext, settings, self.folder)
         template = "lexicalized-reordering.ini" if settings.reordering else "phrase-based.ini"
         self._configure(template, 4, 0.2)
 
@@ -57,25 +60,10 @@ class SystemBuilder:
             lm=relative(self.lm_folder / LM_FILE, self.folder),
             order=self.lm_order,
         )
-        if self.dev and self.tuning.rounds:
-            tuned = tune(self.engine, ini, self.dev, self.tuning, self.beam, self.seed)
-            tuned.write(ini.path)
-
-
-def back_translate(decoder: Decoder, corpus: Corpus, folder: Path) -> None:
-    """Save a bitext whose target is `corpus`. Shards that an earlier try finished are kept."""
-    shards = []
-    for start, end in spans(len(corpus), _SENTENCES_PER_SHARD):
-        shards.append(shard := folder / "shards" / str(start))
-        if not shard.exists():
-            found, unfinished = (
-                decoder.decode(corpus.slice(start, end)),
-                shard.with_suffix(".partial"),
-            )
-            found.text.save(unfinished)
-            flipped(found.links).save(unfinished, "links")
-            unfinished.rename(shard)
-    source = Corpus.concatenate(Corpus.load(shard) for shard in shards).by_frequency()
-    links = Ragged.concatenate([no_links(0), *(Ragged.load(shard, "links") for shard in shards)])
-    Bitext(source, corpus, links).save(folder)
-    shutil.rmtree(folder / "shards")
+        if not self.tuning.rounds:
+            return
+        if isinstance(self.dev, Judge):
+            ini = tune_without_references(self.engine.decoder(ini, self.beam), ini, self.dev)
+        else:
+            ini = tune(self.engine, ini, self.dev, self.tuning, self.beam, self.seed)
+        ini.write(ini.path)

@@ -1,5 +1,6 @@
 """Moses' phrase table files: `source ||| target ||| scores [||| links [||| counts]]`."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -13,7 +14,15 @@ from hybrid_mt.runtime.jit import inline, loop
 from hybrid_mt.runtime.parallel import spans, thread_map
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.fields import BAR, NEWLINE, SPACE, Fields, Vocabulary, read_fields
-from hybrid_mt.text.writing import NUMBER_BYTES, put_byte, put_float, put_int, put_words, spellings
+from hybrid_mt.text.writing import (
+    NUMBER_BYTES,
+    open_for_writing,
+    put_byte,
+    put_float,
+    put_int,
+    put_words,
+    spellings,
+)
 
 
 class _Lines(NamedTuple):
@@ -77,6 +86,14 @@ def _format_lines(out: Array, lines: _Lines, source_words: Ragged, target_words:
                 at = put_int(out, put_byte(out, at, SPACE), count, 1)
         at = put_byte(out, at, NEWLINE)
     return at
+
+
+def store_table(parts: Iterable[PhraseTable], path: Path, threads: int) -> Iterator[PhraseTable]:
+    """Write the parts to a compressed file as they pass."""
+    with open_for_writing(path, threads) as file:
+        for part in parts:
+            write_table(part, file, threads)
+            yield part
 
 
 def read_table(path: Path, scores: int) -> PhraseTable:

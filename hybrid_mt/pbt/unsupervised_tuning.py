@@ -1,62 +1,31 @@
-"""Tuning with no parallel text: fixed proportions, and a search over one weight.
+"""Tuning with no parallel text: fixed proportions, and the word penalty for the right length.
 
-MERT on back-translated pairs would learn to undo the other direction's mistakes word for word, and
-the criterion cannot judge more than the output's length or, in iteration 0, its fluency.
+MERT on back-translated pairs would learn to undo the other direction's mistakes word for word.
 """
 
-from collections.abc import Sequence
-
 from hybrid_mt.pbt.engine import Decoder
-from hybrid_mt.pbt.moses_ini import DISTORTION, LM, TABLE, WORD_PENALTY, MosesIni
-from hybrid_mt.runtime.arrays import Array
+from hybrid_mt.pbt.moses_ini import DISTORTION, LM, PHRASE_PENALTY, TABLE, WORD_PENALTY, MosesIni
 from hybrid_mt.runtime.progress import note
-from hybrid_mt.scoring.unsupervised import Judge, Translate
+from hybrid_mt.scoring.unsupervised import Judge
 
-# The proportions that MERT tends to find for an extracted table.
-_START = {TABLE: [0.2, 0.15, 0.4, 0.1], LM: [0.9], DISTORTION: [0.65], WORD_PENALTY: [-0.5]}
-_WORD_PENALTIES = -2.5, -2.0, -1.5, -1.0, -0.5, 0.5
-_CLEAR_GAIN = 1.1
-_LM_WEIGHTS = 0.2, 0.3, 0.5, 0.8
-
-
-def tune_without_references(
-    decoders: Sequence[Decoder], inis: Sequence[MosesIni], judges: Sequence[Judge]
-) -> list[MosesIni]:
-    """Everything is by direction."""
-
-    def translator(direction: int, its_weights: Array) -> Translate:
-        return lambda text: decoders[direction].decode(text, 1, its_weights).text
-
-    has_penalty = bool(inis[0].positions(WORD_PENALTY))
-    weights = [_changed(ini, ini.weights, _START if has_penalty else {}) for ini in inis]
-    kind, values = (WORD_PENALTY, _WORD_PENALTIES) if has_penalty else (LM, _LM_WEIGHTS)
-
-    start = weights[0][inis[0].positions(kind)[0]]
-
-    def search(own: int) -> tuple[float, Array]:
-        """The best weights, and by what factor they beat the starting ones."""
-        tried = [_changed(inis[own], weights[own], {kind: [value]}) for value in values]
-        judge, backward = judges[own], translator(1 - own, weights[1 - own])
-        # If fluency beyond that of real text counted, padding with common words would pay.
-        outputs = (translator(own, each)(judge.source) for each in tried)
-        scores = [judge.score(output, backward, most_fluency=1) for output in outputs]
-        note(f"  tuning, criterion by {kind}: " + " ".join(f"{score:.1f}" for score in scores))
-        return max(scores) / max(scores[values.index(start)], 1e-9), tried[
-            scores.index(max(scores))
-        ]
-
-    # Either direction can mend a round trip that is too short. The one that gains more is at fault.
-    found = [search(0), search(1)]
-    first = int(found[1][0] > found[0][0])
-    weights[first] = found[first][1]
-    gain, best = search(1 - first)
-    if gain > _CLEAR_GAIN:
-        weights[1 - first] = best
-    return [ini.with_weights(its) for ini, its in zip(inis, weights, strict=True)]
+# The proportions that MERT tends to find for a table of words, and for an extracted one.
+_FOR_WORDS = {LM: [0.4]}
+_FOR_PHRASES = {TABLE: [0.2, 0.3, 0.3, 0.2], LM: [0.6], DISTORTION: [0.6], PHRASE_PENALTY: [0.4]}
+_WORD_PENALTIES, _USUAL_PENALTY, _HALVINGS = (-3.0, 1.0), -0.5, 6
 
 
-def _changed(ini: MosesIni, weights: Array, by_kind: dict[str, list[float]]) -> Array:
-    weights = weights.copy()
-    for kind, values in by_kind.items():
+def tune_without_references(decoder: Decoder, ini: MosesIni, judge: Judge) -> MosesIni:
+    weights, penalty = ini.weights, ini.positions(WORD_PENALTY)
+    if not penalty:
+        return ini
+    for kind, values in (_FOR_PHRASES if ini.positions(DISTORTION) else _FOR_WORDS).items():
         weights[ini.positions(kind)] = values
-    return weights
+    low, high = _WORD_PENALTIES
+    for _ in range(_HALVINGS):
+        weights[penalty] = middle = (low + high) / 2
+        too_long = judge.relative_length(decoder.decode(judge.source, 1, weights).text) > 1
+        low, high = (middle, high) if too_long else (low, middle)
+    if {low, high} & set(_WORD_PENALTIES):  # a length that even padding misses is a wrong estimate
+        weights[penalty] = _USUAL_PENALTY
+    note(f"  tuning: a word penalty of {weights[penalty][0]:.2f}")
+    return ini.with_weights(weights)

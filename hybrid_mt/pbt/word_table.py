@@ -57,11 +57,14 @@ def _silent_words(
     if not lexicon.silent.any():
         return
     size = len(lexicon.source_words)
-    text = corpus.renumbered(look_up(corpus.words, vocabulary_of(lexicon.source_words), size))
-    text_with_gaps = np.insert(text.values, text.offsets, size)
-    for word in np.flatnonzero(lexicon.silent).tolist():
-        neighbours = text_with_gaps[np.flatnonzero(text_with_gaps == word) + offset]
-        yield word, lexicon.silent[word], np.bincount(neighbours, minlength=size) > 0
+    ids = look_up(corpus.words, vocabulary_of(lexicon.source_words), size)
+    silent = np.flatnonzero(lexicon.silent).tolist()
+    is_neighbour = np.zeros((len(silent), size + 1), bool)
+    for shard in corpus.shards():
+        with_gaps = np.insert(ids[shard.rows.values], shard.rows.offsets, size)
+        for row, word in enumerate(silent):
+            is_neighbour[row, with_gaps[np.flatnonzero(with_gaps == word) + offset]] = True
+    yield from zip(silent, lexicon.silent[silent], is_neighbour, strict=True)
 
 
 def _joined(matrices: list[Array]) -> Ragged:

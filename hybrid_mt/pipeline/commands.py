@@ -1,5 +1,8 @@
 """The training commands. Each checks the input files, then builds what is missing."""
 
+import os
+from collections.abc import Callable
+
 from hybrid_mt.pipeline.stage import Stage, check_tools
 from hybrid_mt.pipeline.stages import lexicon as lexicon_stages
 from hybrid_mt.pipeline.stages import nmt as nmt_stages
@@ -7,6 +10,7 @@ from hybrid_mt.pipeline.stages import pbt as pbt_stages
 from hybrid_mt.pipeline.stages.nmt import Request
 from hybrid_mt.pipeline.stages.text import subwords, texts
 from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.translate.manifest import Manifest
 
 
@@ -26,13 +30,26 @@ def pbt(workspace: Workspace) -> None:
 
 
 def pretrain(workspace: Workspace, trainer: str | None = None) -> None:
-    workspace.inputs.check()
-    workspace.build([nmt_stages.pretrained(workspace, trainer)])
+    _on_all_ranks(workspace, lambda: nmt_stages.pretrained(workspace, trainer))
 
 
 def nmt(workspace: Workspace, request: Request) -> None:
-    workspace.inputs.check()
-    workspace.build([nmt_stages.neural(workspace, request)])
+    _on_all_ranks(workspace, lambda: nmt_stages.neural(workspace, request))
+
+
+def _on_all_ranks(workspace: Workspace, goal: Callable[[], Stage]) -> None:
+    def lead() -> None:
+        workspace.inputs.check()
+        workspace.build([goal()])
+
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        lead()
+        return
+    from hybrid_mt.nmt import ranks, torch_trainer  # imports torch
+
+    if goal().settings.get("trainer") == "fairseq":
+        raise HybridMTError("fairseq starts its own processes; run it without torchrun.")
+    ranks.lead_or_follow(lead, torch_trainer.train)
 
 
 def run(workspace: Workspace, trainer: str | None = None) -> None:

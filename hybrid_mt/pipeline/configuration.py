@@ -67,6 +67,8 @@ def validated(tree: Tree) -> Settings:
         ) from None
     if len(set(settings.languages)) < 2:
         raise HybridMTError("The two languages need different codes.")
+    for code in settings.prepare.letters.keys() - set(settings.languages):
+        raise unknown("language in prepare.letters", code, settings.languages)
     if settings.pretrain.stream_tokens > settings.model.positions:
         raise HybridMTError("The setting pretrain.stream_tokens cannot exceed model.positions.")
     return settings

@@ -1,6 +1,10 @@
 """`init`: check the files, resolve the recipe, and write a new workspace."""
 
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import tomlkit
@@ -11,7 +15,8 @@ from hybrid_mt.pipeline.recipes import resolve_recipe
 from hybrid_mt.pipeline.workspace import RECIPE_FILE, SETTINGS_FILE, Workspace
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import FORMAT_VERSION, write_text
-from hybrid_mt.text.tokens import language_code
+from hybrid_mt.text.languages import language_code
+from hybrid_mt.text.reading import ALL_FILES, STANDARD_INPUT, parse_encodings
 
 _SETTINGS_HEADER = """\
 # Settings here override those of recipe.toml, which lists them all. For example:
@@ -27,6 +32,16 @@ _RECIPE_HEADER = """\
 """
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What a user may have besides two texts and the sets to score on."""
+
+    parallel: Sequence[Path] | None = None
+    seed_dictionary: Path | None = None
+    encoder: str | None = None
+    encodings: Sequence[str] = ()  # as for `--encoding`
+
+
 def create_workspace(
     folder: Path,
     languages: Sequence[str],
@@ -35,26 +50,67 @@ def create_workspace(
     test: Sequence[Path] | None = None,
     recipe: str = "default",
     overrides: Iterable[str] = (),
-    parallel: Sequence[Path] | None = None,
-    seed_dictionary: Path | None = None,
+    extras: Extras = Extras(),
 ) -> Workspace:
-    """Nothing is written unless every file and setting is sound."""
+    """Nothing is left behind unless every file and setting is sound."""
     folder, codes = folder.resolve(), [language_code(language) for language in languages]
     for name in (SETTINGS_FILE, RECIPE_FILE):
         if (folder / name).exists():
             raise HybridMTError(f"{folder / name} already exists; edit it, or use another folder.")
-    data: Tree = {
-        part: {code: _stored(path, folder) for code, path in zip(codes, paths, strict=True)}
-        for part, paths in (("mono", mono), ("parallel", parallel), ("dev", dev), ("test", test))
-        if paths
-    }
-    if seed_dictionary:
-        data["seed_dictionary"] = _stored(seed_dictionary, folder)
-    own: Tree = merged({"languages": codes, "data": data}, parse_overrides(overrides))
-    inputs = Inputs(folder, validated({key: own[key] for key in ("languages", "data")}))
-    inputs.check()
+    parts = {"mono": mono, "parallel": extras.parallel, "dev": dev, "test": test}
+    with ExitStack() as undo:
+        names: dict[Path, str] = {}
+
+        def stored(path: Path, name: str) -> str:
+            is_pipe = path == STANDARD_INPUT or path.is_fifo()
+            return names.setdefault(
+                path, _stored(_keep(path, folder / name, undo) if is_pipe else path, folder)
+            )
+
+        data: Tree = {
+            part: {x: stored(path, f"{part}.{x}") for x, path in zip(codes, paths, strict=True)}
+            for part, paths in parts.items()
+            if paths
+        }
+        if extras.seed_dictionary:
+            data["seed_dictionary"] = stored(extras.seed_dictionary, "seed-dictionary")
+        for file, encoding in parse_encodings(extras.encodings).items():
+            name = file if file == ALL_FILES else names.get(Path(file), _stored(Path(file), folder))
+            data.setdefault("encodings", {})[name] = encoding
+        own: Tree = {"languages": codes, "data": data}
+        if encoder := extras.encoder:
+            is_folder = Path(encoder).is_dir()
+            own["pretrained"] = {
+                "encoder": _stored(Path(encoder), folder) if is_folder else encoder
+            }
+        _write(folder, merged(own, parse_overrides(overrides)), recipe)
+        undo.pop_all()
+    return Workspace(folder)
+
+
+def _keep(pipe: Path, path: Path, undo: ExitStack) -> Path:
+    """A pipe can be read only once, so the workspace gets a copy."""
+    for new in reversed([parent for parent in path.parents if not parent.exists()]):
+        new.mkdir()
+        undo.callback(new.rmdir)
+    with (
+        path.open("xb") as copy,
+        sys.stdin.buffer if pipe == STANDARD_INPUT else pipe.open("rb") as file,
+    ):
+        undo.callback(path.unlink)
+        shutil.copyfileobj(file, copy)
+    return path
+
+
+def _write(folder: Path, own: Tree, recipe: str) -> None:
+    codes = own["languages"]
+    inputs = Inputs(
+        folder, validated({x: own[x] for x in ("languages", "data", "pretrained") if x in own})
+    )
+    inputs.read()
     recipe_tree = resolve_recipe(recipe, codes, inputs)
     validated(merged(recipe_tree, own))
+    inputs.examine()
     resolved = validated({**recipe_tree, "languages": codes})
     stored = resolved.model_dump(mode="json", exclude={"languages", "data"})
 
@@ -63,7 +119,6 @@ def create_workspace(
     write_text(folder / RECIPE_FILE, _RECIPE_HEADER.format(recipe) + text)
     inputs.save()
     write_text(folder / SETTINGS_FILE, _SETTINGS_HEADER + tomlkit.dumps(own))
-    return Workspace(folder)
 
 
 def _stored(path: Path, folder: Path) -> str:

@@ -26,12 +26,11 @@ def engine_name(workspace: Workspace) -> str:
     )
 
 
-def open_engine(workspace: Workspace, name: str, folder: Path) -> Engine:
+def open_engine(settings: Settings, root: Path, name: str, folder: Path) -> Engine:
     """Moses keeps its logs and temporary files in `folder`."""
-    settings = workspace.settings
     if name == "embedded":
-        return EmbeddedEngine(settings.threads)
-    tools = moses_tools(settings, workspace.folder, folder)
+        return EmbeddedEngine(settings.workers)
+    tools = moses_tools(settings, root, folder)
     return MosesEngine(tools, settings.moses, cores(settings.threads))
 
 
@@ -67,6 +66,6 @@ def decoding(workspace: Workspace, scratch: Path | None = None) -> Decoding:
 
     def engine(builder: str) -> Engine:
         name = builder if settings.pbt.engine == "last" else settings.pbt.engine
-        return open_engine(workspace, name, scratch or workspace.folder)
+        return open_engine(settings, workspace.folder, name, scratch or workspace.folder)
 
     return Decoding(engine, settings.decode.beam, settings.search, settings.threads)

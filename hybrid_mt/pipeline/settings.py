@@ -12,7 +12,13 @@ from hybrid_mt.lexicon.settings import (
     LexiconSettings,
     MappingSettings,
 )
-from hybrid_mt.nmt.settings import ModelSettings, NMTSettings, PretrainSettings, SearchSettings
+from hybrid_mt.nmt.settings import (
+    EncoderSettings,
+    ModelSettings,
+    NMTSettings,
+    PretrainSettings,
+    SearchSettings,
+)
 from hybrid_mt.pbt.settings import (
     DecodeSettings,
     ExtractSettings,
@@ -22,6 +28,7 @@ from hybrid_mt.pbt.settings import (
     TuningSettings,
 )
 from hybrid_mt.runtime.settings import setting, table
+from hybrid_mt.runtime.workers import DEFAULT_MEMORY, Workers
 from hybrid_mt.text.settings import CompoundSettings, PrepareSettings, SubwordSettings
 
 # The stages that may train on only some of a language's files.
@@ -39,6 +46,9 @@ class DataSettings:
     tests: dict[str, Files] = table("More test sets, by name.")
     vectors: Files = table("Word vectors (`.vec` or `.bin`) to use instead of training any.")
     dictionary: str = setting("", "Word pairs, first language first, to score the lexicon against.")
+    encodings: dict[str, str] = table(
+        "Of the files that are not UTF-8, by their names; `*` is all."
+    )
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,10 @@ class Settings(BaseModel):
     ] = Field(description="The two language codes.")
     seed: int = Field(1, ge=0, lt=2**31, description="Seeds every random choice.")
     threads: int = Field(0, ge=0, description="Cores to use; 0 for all.")
+    memory: float = Field(
+        DEFAULT_MEMORY, gt=0, description="GB of working data for language models and extraction."
+    )
+    scheduler: str = Field("", description="The address of a Dask scheduler to run shards on.")
     data: DataSettings = DataSettings()
     corpora: dict[Use, dict[str, list[str]]] = Field(
         {}, description="For a stage and a language, patterns for the names of the files to use."
@@ -103,6 +117,7 @@ class Settings(BaseModel):
     moses: MosesSettings = MosesSettings()
     model: ModelSettings = ModelSettings()
     pretrain: PretrainSettings = PretrainSettings()
+    pretrained: EncoderSettings = EncoderSettings()
     nmt: NMTSettings = NMTSettings()
     curriculum: CurriculumSettings = CurriculumSettings()
     search: SearchSettings = SearchSettings()
@@ -113,6 +128,10 @@ class Settings(BaseModel):
     def directions(self) -> list[tuple[str, str]]:
         first, second = self.languages
         return [(first, second), (second, first)]
+
+    @property
+    def workers(self) -> Workers:
+        return Workers(self.threads, self.memory, self.scheduler)
 
     def other_language(self, language: str) -> str:
         return dict(self.directions)[language]

@@ -14,10 +14,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from hybrid_mt.runtime.files import read_json, write_json, write_text
+from hybrid_mt.runtime.files import (
+    SCRATCH,
+    discard,
+    read_json,
+    remove_leftovers,
+    rename_folder,
+    write_json,
+    write_text,
+)
 from hybrid_mt.runtime.progress import note
 
-_RECORD_FILE, _CURRENT_FILE = "stage.json", "current"
+RECORD_FILE, _CURRENT_FILE = "stage.json", "current"
+PARTIAL = ".partial"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,22 +81,30 @@ def finish(stage: Stage) -> bool:
     missing = not stage.folder.exists()
     if missing:
         note(f"{stage.name} ...")
-        unfinished, started = stage.folder.with_suffix(".partial"), time.monotonic()
+        unfinished = stage.folder.with_suffix(PARTIAL)
         unfinished.mkdir(parents=True, exist_ok=True)
-        stage.build(unfinished)
-        record = {
-            "settings": json.loads(json.dumps(stage.settings, default=asdict)),
-            "needs": {needed.name: needed.fingerprint for needed in stage.needs},
-            "seconds": round(time.monotonic() - started, 1),
-            "release": version("hybrid-mt"),
-        }
-        write_json(unfinished / _RECORD_FILE, record)
-        unfinished.rename(stage.folder)
-        note(f"{stage.name} took {record['seconds']} s")
+        remove_leftovers(unfinished)
+        if not (unfinished / RECORD_FILE).exists():
+            _build(stage, unfinished)
+        discard(unfinished / SCRATCH)
+        rename_folder(unfinished, stage.folder)
     if last_finished(stage.home) != stage.folder:
         write_text(stage.home / _CURRENT_FILE, stage.fingerprint)
     stage.after(stage)
     return missing
+
+
+def _build(stage: Stage, folder: Path) -> None:
+    started = time.monotonic()
+    stage.build(folder)
+    record = {
+        "settings": json.loads(json.dumps(stage.settings, default=asdict)),
+        "needs": {needed.name: needed.fingerprint for needed in stage.needs},
+        "seconds": round(time.monotonic() - started, 1),
+        "release": version("hybrid-mt"),
+    }
+    write_json(folder / RECORD_FILE, record)
+    note(f"{stage.name} took {record['seconds']} s")
 
 
 def last_finished(home: Path) -> Path | None:
@@ -99,4 +116,4 @@ def last_finished(home: Path) -> Path | None:
 def last_record(home: Path) -> dict[str, Any]:
     """The settings, needs and time of the last finished build; empty if there is none."""
     folder = last_finished(home)
-    return read_json(folder / _RECORD_FILE) if folder else {}
+    return read_json(folder / RECORD_FILE) if folder else {}

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from hybrid_mt.align.links import Bitext
 from hybrid_mt.nmt import torch_trainer
+from hybrid_mt.nmt.file_names import MODEL_FILE
 from hybrid_mt.nmt.hardware import best_device, use_threads
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.settings import NMTSettings
-from hybrid_mt.nmt.storage import MODEL_FILE, load_network, save_network
+from hybrid_mt.nmt.storage import load_network, save_network
 from hybrid_mt.nmt.validation import Figures, Reviewer, TranslationFigures, masked_lm_figures
 from hybrid_mt.pipeline.stages.criterion import judges
 from hybrid_mt.pipeline.stages.systems import Publisher, dev_lines
@@ -42,19 +44,22 @@ def pretrain(
     save_network(network, folder / MODEL_FILE)
 
 
+class Lesson(NamedTuple):
+    """What a translation network trains on, and from where."""
+
+    sides: dict[str, Text]
+    subwords_file: Path
+    training: NMTSettings
+    bitexts: dict[str, Path]  # by target language
+    denoising: bool
+    start: Path | None
+
+
 def train_translation(
-    workspace: Workspace,
-    sides: dict[str, Text],
-    subwords_file: Path,
-    publisher: Publisher,
-    training: NMTSettings,
-    bitext_folders: dict[str, Path],
-    denoising: bool,
-    start: Path | None,
-    trainer: str,
-    folder: Path,
+    workspace: Workspace, lesson: Lesson, publisher: Publisher, trainer: str, folder: Path
 ) -> None:
-    settings, subwords, lines = workspace.settings, Subwords(subwords_file), dev_lines(workspace)
+    settings, sides, lines = workspace.settings, lesson.sides, dev_lines(workspace)
+    subwords = Subwords(lesson.subwords_file)
     corpora = [text.corpus() for text in sides.values()]
     codecs = [text.codec() for text in sides.values()]
     verbatim = [
@@ -66,7 +71,7 @@ def train_translation(
         subwords.encode(hide(corpus, its, random) if its else corpus)
         for corpus, its in zip(corpora, verbatim, strict=True)
     ]
-    bitexts, stored = {}, {to: Bitext.load(path) for to, path in bitext_folders.items()}
+    bitexts, stored = {}, {to: Bitext.load(path) for to, path in lesson.bitexts.items()}
     for to, bitext in stored.items():
         side, reverse = settings.languages.index(to), stored.get(settings.other_language(to))
         if reverse and settings.pbt.forward_translations:
@@ -75,21 +80,18 @@ def train_translation(
         if its := verbatim[side]:
             target, source = hide_in_pairs(target, source, its, random)
         bitexts[side] = subwords.encode(source), subwords.encode(target)
-    job = Job(settings.model, len(subwords), training, settings.seed, texts, bitexts, denoising)
+    network = load_network(lesson.start / MODEL_FILE) if lesson.start else None
+    model = network.settings if network else settings.model
+    job = Job(
+        model, len(subwords), lesson.training, settings.seed, texts, bitexts, lesson.denoising
+    )
     if publisher.criterion:
         judge = judges(workspace, publisher.criterion)
         dev: list[Judge] | list[list[str]] = [judge[language] for language in sides]
     else:
         dev = [(lines or {})[language] for language in sides]
     measure = TranslationFigures(subwords, codecs, texts, dev, verbatim)
-    _train(
-        workspace,
-        job,
-        load_network(start / MODEL_FILE) if start else job.network(),
-        measure,
-        trainer,
-        folder,
-    )
+    _train(workspace, job, network or job.network(), measure, trainer, folder)
 
 
 def _train(
@@ -101,7 +103,8 @@ def _train(
     folder: Path,
 ) -> None:
     use_threads(workspace.settings.threads)
-    train = torch_trainer.train
+    train: Callable[[Job, Transformer, Path, Reviewer], None] = torch_trainer.train
     if trainer == "fairseq":
         train = fairseq_trainer(workspace.settings, workspace.folder).train
-    train(job, network.to(best_device()), folder, Reviewer(folder, measure))
+    if (reviewer := Reviewer(folder, measure)).last_update() < job.training.updates:
+        train(job, network.to(best_device()), folder, reviewer)

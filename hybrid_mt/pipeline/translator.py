@@ -1,14 +1,16 @@
-"""Translating with a workspace's finished systems."""
+"""Translating with a workspace's finished systems, or with an exported model."""
 
 from collections.abc import Iterable
 from os import PathLike
+from pathlib import Path
 from typing import overload
 
 from hybrid_mt.pipeline.engines import decoding
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.errors import HybridMTError, unknown
-from hybrid_mt.text.tokens import language_code
-from hybrid_mt.translate.manifest import Manifest
+from hybrid_mt.text.languages import language_code
+from hybrid_mt.translate.exported import INDEX_FILE, ExportedModel, system_folder
+from hybrid_mt.translate.manifest import Kind, Manifest
 from hybrid_mt.translate.system import System
 
 
@@ -17,7 +19,8 @@ class Translator:
 
     >>> Translator("my-workspace", to="cs").translate("Ein Hund rennt über die Wiese.")
 
-    `system` defaults to the one with the best score in training in that direction.
+    The folder is a workspace, or a model that `hybrid-mt export` wrote. `system` defaults to the
+    one with the best score in training in that direction.
     """
 
     def __init__(
@@ -27,17 +30,21 @@ class Translator:
         to: str,
         system: str | None = None,
     ) -> None:
-        workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
         self.to = language_code(to)
-        if self.to not in workspace.settings.languages:
-            raise unknown("language", to, workspace.settings.languages)
-        systems = workspace.finished_systems()
-        if not systems:
-            raise HybridMTError("No system is finished yet; train some with `hybrid-mt run`.")
-        self.system = system or best_system(workspace, self.to)
-        if self.system not in systems:
-            raise unknown("finished system", self.system, systems)
-        self._system = System(systems[self.system], self.to, decoding(workspace))
+        if not isinstance(workspace, Workspace) and (Path(workspace) / INDEX_FILE).exists():
+            model = ExportedModel.load(Path(workspace))
+            _check_language(self.to, model.systems)
+            self.system = model.systems[self.to]
+            if system not in (None, self.system):
+                raise unknown("exported system", str(system), [self.system])
+            self._system = System(system_folder(Path(workspace), self.to), self.to, model.decoding)
+            return
+        workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+        _check_language(self.to, workspace.settings.languages)
+        self.system = chosen_system(workspace, self.to, system)
+        self._system = System(
+            workspace.finished_systems()[self.system], self.to, decoding(workspace)
+        )
 
     @overload
     def translate(self, text: str) -> str: ...  # type: ignore[overload-overlap]
@@ -50,9 +57,23 @@ class Translator:
         return self._system.translate(list(text))
 
 
-def best_system(workspace: Workspace, to: str) -> str:
-    """By BLEU on the development set; without one, by the unsupervised criterion."""
+def chosen_system(
+    workspace: Workspace, to: str, asked: str | None = None, kind: Kind | None = None
+) -> str:
+    """By default the best on the development set or, without one, by the unsupervised criterion."""
     found = {name: Manifest.load(folder) for name, folder in workspace.finished_systems().items()}
+    found = {name: manifest for name, manifest in found.items() if kind in (None, manifest.kind)}
+    what = f"{kind} system" if kind else "system"
+    if not found:
+        raise HybridMTError(f"No {what} is finished yet; train some with `hybrid-mt run`.")
+    if asked and asked not in found:
+        raise unknown(f"finished {what}", asked, found)
     # The two measures cannot be compared, and older systems may have the other one.
     measure = "dev_bleu" if workspace.settings.data.dev else "criterion"
-    return max(reversed(found), key=lambda x: (found[x].measure == measure, found[x].scores[to]))
+    best = max(reversed(found), key=lambda x: (found[x].measure == measure, found[x].scores[to]))
+    return asked or best
+
+
+def _check_language(code: str, known: Iterable[str]) -> None:
+    if code not in known:
+        raise unknown("language", code, known)

@@ -49,10 +49,16 @@ class Workspace:
         )
         return {home.name: folder for home in homes if (folder := last_finished(home))}
 
+    def finished_lexicon(self) -> Path:
+        if folder := last_finished(self.stages / "lexicon"):
+            return folder
+        raise HybridMTError("There is no lexicon yet; build it with `hybrid-mt lexicon`.")
+
     def build(self, goals: Iterable[Stage]) -> None:
         """Build whatever the goals need that is missing or out of date."""
         goals = list(goals)
         check_tools(goals)
+        self.settings.workers.check()
         with self.writing():
             built = False
             for stage in in_order(goals):

@@ -1,6 +1,7 @@
 """Rows of unequal length in two flat arrays, and arrays mapped from disk."""
 
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+SHARD_VALUES = 1 << 22  # work on a whole corpus takes this many of its tokens at a time
+_MOST_BYTES_IN_MEMORY = 1 << 27
 
 
 def save_arrays(folder: Path, **arrays: Array) -> None:
@@ -20,6 +23,23 @@ def save_arrays(folder: Path, **arrays: Array) -> None:
 def map_array(folder: Path, name: str) -> Array:
     # Copy-on-write rather than read-only, which Numba would treat as another type to compile for.
     return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+
+
+def joined(parts: Iterable[Array]) -> Array:
+    """Like `np.concatenate`, but a large result is mapped from a temporary file."""
+    held, size, remaining = [], 0, iter(parts)
+    for part in remaining:
+        held.append(part)
+        size += part.nbytes
+        if size > _MOST_BYTES_IN_MEMORY:
+            break
+    else:
+        return np.concatenate(held)
+    with tempfile.TemporaryFile() as file:
+        for each in chain(held, remaining):
+            file.write(np.ascontiguousarray(each, part.dtype).data)
+        file.flush()
+        return np.asarray(np.memmap(file, part.dtype, "c")).reshape(-1, *part.shape[1:])
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Array:
@@ -56,11 +76,18 @@ class Ragged(NamedTuple):
         return cls(values.take(positions, axis=0), offsets)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
-        if not parts:
-            return cls.of([])
-        lengths = np.concatenate([part.lengths for part in parts])
-        return cls(np.concatenate([part.values for part in parts]), offsets_of(lengths))
+    def concatenate(cls, parts: Iterable["Ragged"]) -> "Ragged":
+        lengths = []
+
+        def values() -> Iterator[Array]:
+            for part in parts:
+                lengths.append(part.lengths)
+                yield part.values
+            if not lengths:
+                lengths.append(np.zeros(0, np.int64))
+                yield np.zeros(0, np.int32)
+
+        return cls(joined(values()), offsets_of(np.concatenate(lengths)))
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "Ragged":
@@ -100,11 +127,27 @@ class Ragged(NamedTuple):
         offsets = self.offsets[start : end + 1]
         return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def shards(self, values: int = SHARD_VALUES) -> list[tuple[int, int]]:
+        """Runs of rows with about that many values each; at least one run."""
+        cuts = np.searchsorted(self.offsets, np.arange(values, self.offsets[-1], values))
+        return list(pairwise([0, *np.unique(cuts[cuts < self.size]).tolist(), self.size]))
+
     def take(self, rows: Array) -> "Ragged":
         starts = self.offsets[rows]
-        return Ragged.gather(self.values, starts, self.offsets[rows + 1] - starts)
+        lengths = self.offsets[rows + 1] - starts
+        if lengths.sum() <= SHARD_VALUES:
+            return Ragged.gather(self.values, starts, lengths)
+        shards = Ragged(self.values, offsets_of(lengths)).shards()
+        return Ragged.concatenate(
+            Ragged.gather(self.values, starts[start:end], lengths[start:end])
+            for start, end in shards
+        )
 
     def replace_each(self, ids: "Ragged") -> "Ragged":
         """Take the values as row numbers, and put those rows of `ids` in their places."""
-        expanded = ids.take(self.values)
-        return Ragged(expanded.values, expanded.offsets[self.offsets])
+
+        def replaced(part: Ragged) -> Ragged:
+            expanded = ids.take(part.values)
+            return Ragged(expanded.values, expanded.offsets[part.offsets])
+
+        return Ragged.concatenate(replaced(self.slice(*shard)) for shard in self.shards())

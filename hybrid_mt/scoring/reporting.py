@@ -1,7 +1,9 @@
 """The scores that are reported: sacreBLEU's, on ordinary cased text."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
@@ -13,6 +15,37 @@ class Scores:
     chrf: float
     bleu_signature: str
     chrf_signature: str
+
+
+class Compared(NamedTuple):
+    score: float
+    interval: float  # half of the 95% one
+    p_value: float | None  # against the baseline
+
+
+def compare(
+    outputs: Mapping[str, Sequence[str]], baseline: str, references: Sequence[str]
+) -> tuple[dict[str, dict[str, Compared]], dict[str, str]]:
+    """By paired bootstrap: the results by system and metric, and each metric's signature."""
+    from sacrebleu.significance import PairedTest
+
+    names = [baseline, *(name for name in outputs if name != baseline)]
+    metrics = {
+        "BLEU": BLEU(force=True, references=[references]),
+        "chrF": CHRF(references=[references]),
+    }
+    logging.getLogger("sacrebleu").setLevel(logging.ERROR)
+    test = PairedTest([(x, outputs[x]) for x in names], metrics, None, "bs", n_samples=1000)
+    signatures, found = test()
+    by_system = dict(zip(names, zip(*(found[x] for x in signatures), strict=True), strict=True))
+    rows = {
+        name: {
+            metric: Compared(x.score, x.ci, x.p_value)
+            for metric, x in zip(metrics, by_system[name], strict=True)
+        }
+        for name in outputs
+    }
+    return rows, dict(zip(metrics, map(str, signatures.values()), strict=True))
 
 
 def corpus_bleu(translations: Sequence[str], references: Sequence[str]) -> float:

@@ -3,8 +3,9 @@
     criterion = round-trip BLEU × fluency × length term
 
 Round trips alone favour literal translation, and copying most of all. Fluency is the perplexity of
-real text over that of the output. The length term compares the round trip's length with the
-original's.
+real text over that of the output. The length term compares the output's length with the expected
+one: a translation carries about as much information as its source, so the ratio of their lengths
+is the inverse of the ratio of the two languages' entropies per token.
 """
 
 import math
@@ -28,18 +29,19 @@ class Judge:
     source: Corpus
     real_target: Corpus
     log_probabilities: Callable[[Corpus], Array]  # of sentences in the target language
+    length_ratio: float  # of a translation to its source
 
-    def score(self, output: Corpus, backward: Translate, most_fluency: float = math.inf) -> float:
+    def score(self, output: Corpus, backward: Translate) -> float:
         """Of a translation of `source`."""
-        returned = backward(output)
-        statistics = bleu_statistics(returned, self.source, np.arange(len(self.source)))
-        fluency = min(
-            math.exp(self._entropy(self.real_target) - self._entropy(output)), most_fluency
-        )
-        shorter, longer = sorted(len(text.rows.values) for text in (returned, self.source))
-        return float(
-            bleu(statistics.sum(axis=0)) * fluency * (shorter / longer) ** _LENGTH_EXPONENT
-        )
+        statistics = bleu_statistics(backward(output), self.source, np.arange(len(self.source)))
+        fluency = math.exp(self._entropy(self.real_target) - self._entropy(output))
+        length = self.relative_length(output)
+        length_term = min(length, 1 / max(length, 1e-9)) ** _LENGTH_EXPONENT
+        return float(bleu(statistics.sum(axis=0)) * fluency * length_term)
+
+    def relative_length(self, output: Corpus) -> float:
+        """Over the expected length."""
+        return len(output.rows.values) / (self.length_ratio * len(self.source.rows.values))
 
     def _entropy(self, text: Corpus) -> float:
         return float(-self.log_probabilities(text).sum() / (len(text.rows.values) + len(text)))

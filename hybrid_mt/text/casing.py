@@ -1,22 +1,31 @@
-"""Truecasing: each word in its usual case, whatever its place in the sentence."""
+"""Truecasing, by Moses' rules: each word in its usual case, whatever its place in the sentence."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from sacremoses import MosesDetruecaser, MosesTruecaser
 
 from hybrid_mt.runtime.arrays import Array, Ragged
-from hybrid_mt.runtime.files import read_json, write_json
+from hybrid_mt.runtime.files import read_json, write_json, write_text
 from hybrid_mt.text.corpus import Corpus, add_words
 from hybrid_mt.text.fields import Vocabulary
 
+_SENTENCE_ENDS = frozenset(".:?!")
+_BEFORE_FIRST_WORD = frozenset(["(", "&apos;", "&quot;", "&#91;", "&#93;"])
 
-def count_forms(sentences: Iterable[Sequence[str]]) -> Counter[str]:
-    """How often each form stands where its case says something: not first in a sentence."""
-    weigh = MosesTruecaser().learn_truecase_weights
-    return Counter(form for sentence in sentences for _, form, _ in weigh(sentence))
+
+def counts_inside(corpus: Corpus) -> Array:
+    """How often each word stands where its case says something: not first in a sentence."""
+    counts = np.zeros(len(corpus.words), np.int64)
+    for shard in corpus.shards():
+        counts += np.bincount(shard.rows.values[~_opens_sentence(shard)], minlength=len(counts))
+    return counts
+
+
+def count_forms(corpus: Corpus) -> Counter[str]:
+    counted = zip(corpus.words, counts_inside(corpus).tolist(), strict=True)
+    return Counter({word: n for word, n in counted if n and word.lower() != word.upper()})
 
 
 class Truecaser:
@@ -24,44 +33,50 @@ class Truecaser:
         self._forms = forms
         # Of equally frequent forms, the first seen is written last and so wins.
         by_count = sorted(forms, key=forms.__getitem__, reverse=True)[::-1]
-        self._moses = MosesTruecaser()
-        self._moses.model = {"best": {form.lower(): form for form in by_count}, "known": forms}
+        self._usual = dict(zip(map(str.lower, by_count), by_count, strict=True))
 
     @classmethod
     def load(cls, path: Path) -> "Truecaser":
         return cls(read_json(path)["forms"])
 
     def save(self, path: Path) -> None:
-        write_json(path, {"forms": self._forms})
+        write_json(path, {"forms": self._forms}, indent=None)
+
+    def save_for_moses(self, path: Path) -> None:
+        """As truecase.perl reads it: a line for each word, with its usual form first."""
+        lines = {lower: [f"{form} ({self._forms[form]})"] for lower, form in self._usual.items()}
+        for form, count in self._forms.items():
+            if form != self._usual[form.lower()]:
+                lines[form.lower()].append(f"{form} ({count})")
+        write_text(path, "".join(" ".join(line) + "\n" for line in lines.values()))
 
     def recase(self, corpus: Corpus) -> Corpus:
-        """Asks sacremoses once for each word rather than once for each token."""
-        # Without `use_known`, sacremoses recases words that Moses leaves alone.
-        truecase = self._moses.truecase
-        opening = [truecase(word, use_known=True)[0] for word in corpus.words]
-        inside = [truecase(f", {word}", use_known=True)[1] for word in corpus.words]
+        """A first word gets its usual form, and so does any other whose own form is unknown."""
+        opening = [self._usual.get(word.lower(), word) for word in corpus.words]
+        inside = [w if w in self._forms else x for w, x in zip(corpus.words, opening, strict=True)]
         vocabulary = Vocabulary()
         forms = np.stack([add_words(inside, vocabulary), add_words(opening, vocabulary)])
-        ids = forms[opens_sentence(corpus).view(np.int8), corpus.rows.values]
+        ids = forms[_opens_sentence(corpus).view(np.int8), corpus.rows.values]
         return Corpus(list(vocabulary), Ragged(ids, corpus.rows.offsets))
 
 
-def opens_sentence(corpus: Corpus) -> Array:
+def _opens_sentence(corpus: Corpus) -> Array:
     """True after the start of a line or a full stop, and any brackets or quotes behind it."""
-    moses = MosesTruecaser()
 
-    def tokens_in(words: set[str]) -> Array:
-        return np.array([word in words for word in corpus.words], bool)[corpus.rows.values]
+    def tokens_in(words: frozenset[str]) -> Array:
+        return np.fromiter(map(words.__contains__, corpus.words), bool)[corpus.rows.values]
 
-    opens = np.append(True, tokens_in(moses.SENT_END))
+    opens = np.append(True, tokens_in(_SENTENCE_ENDS))
     opens[corpus.rows.offsets] = True
-    for position in np.flatnonzero(tokens_in(moses.DELAYED_SENT_START)).tolist():
+    for position in np.flatnonzero(tokens_in(_BEFORE_FIRST_WORD)).tolist():
         opens[position + 1] |= opens[position]
     return opens[:-1]
 
 
-_detruecaser = MosesDetruecaser()
-
-
 def capitalize_sentences(tokens: Sequence[str]) -> list[str]:
-    return list(_detruecaser.detruecase(" ".join(tokens)))
+    cased, opens = [], True
+    for token in tokens:
+        # Not `upper`, which gives Georgian a capital that it does not use.
+        cased.append(token[0].title() + token[1:] if opens else token)
+        opens = token in _SENTENCE_ENDS or (opens and token in _BEFORE_FIRST_WORD)
+    return cased

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count, repeat
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from hybrid_mt.runtime.arrays import Array, Ragged
-from hybrid_mt.runtime.parallel import spans
+from hybrid_mt.runtime.arrays import Array, Ragged, joined, offsets_of
 from hybrid_mt.text.fields import Fields, Vocabulary, read_fields
 
 
@@ -21,17 +21,17 @@ def load_words(path: Path) -> list[str]:
 
 
 def vocabulary_of(words: Iterable[str]) -> Vocabulary:
-    return Vocabulary((word, index) for index, word in enumerate(words))
+    return Vocabulary(zip(words, count()))
 
 
 def look_up(words: Sequence[str], index: dict[str, int], default: int) -> Array:
     """Each word's id in another vocabulary, which is left as it is."""
-    return np.array([index.get(word, default) for word in words], np.int32)
+    return np.fromiter(map(index.get, words, repeat(default)), np.int32)
 
 
-def add_words(words: Sequence[str], vocabulary: Vocabulary) -> Array:
+def add_words(words: Iterable[str], vocabulary: Vocabulary) -> Array:
     """Each word's id in another vocabulary, which gains the words that it lacks."""
-    return np.array([vocabulary[word] for word in words], np.int32)
+    return np.fromiter(map(vocabulary.__getitem__, words), np.int32)
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,15 @@ class Corpus:
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
         vocabulary = Vocabulary()
-        rows = Ragged.of([[vocabulary[word] for word in sentence] for sentence in sentences])
-        return cls(list(vocabulary), rows)
+        lengths = []
+
+        def words() -> Iterator[Sequence[str]]:
+            for sentence in sentences:
+                lengths.append(len(sentence))
+                yield sentence
+
+        ids = add_words(chain.from_iterable(words()), vocabulary)
+        return cls(list(vocabulary), Ragged(ids, offsets_of(lengths)))
 
     @classmethod
     def of_fields(cls, fields: Fields) -> "Corpus":
@@ -52,15 +59,15 @@ class Corpus:
         return cls(list(vocabulary), Ragged(ids, fields.offsets))
 
     @classmethod
-    def read(cls, path: Path) -> "Corpus":
+    def read(cls, path: Path, encoding: str | None = None) -> "Corpus":
         """Tokenized text, one sentence to a line."""
-        return cls.concatenate(map(cls.of_fields, read_fields(path)))
+        return cls.concatenate(map(cls.of_fields, read_fields(path, encoding=encoding)))
 
     @classmethod
     def concatenate(cls, parts: Iterable["Corpus"]) -> "Corpus":
         vocabulary = Vocabulary()
-        rows = [part.renumbered(add_words(part.words, vocabulary)) for part in parts]
-        return cls(list(vocabulary), Ragged.concatenate(rows))
+        rows = Ragged.concatenate(x.renumbered(add_words(x.words, vocabulary)) for x in parts)
+        return cls(list(vocabulary), rows)
 
     @classmethod
     def load(cls, folder: Path) -> "Corpus":
@@ -71,8 +78,8 @@ class Corpus:
         save_words(folder / "words.txt", self.words)
 
     def write(self, file: IO[bytes]) -> None:
-        for start, end in spans(len(self), 100_000):
-            lines = (" ".join(sentence) + "\n" for sentence in self.slice(start, end))
+        for shard in self.shards():
+            lines = (" ".join(sentence) + "\n" for sentence in shard)
             file.write("".join(lines).encode())
 
     def write_file(self, path: Path) -> None:
@@ -86,7 +93,14 @@ class Corpus:
         return ([self.words[word] for word in row] for row in self.rows.lists())
 
     def counts(self) -> Array:
-        return np.bincount(self.rows.values, minlength=len(self.words))
+        counts = np.zeros(len(self.words), np.int64)
+        for shard in self.shards():
+            counts += np.bincount(shard.rows.values, minlength=len(self.words))
+        return counts
+
+    def shards(self) -> Iterator["Corpus"]:
+        """Parts that are small enough to make arrays by token for."""
+        return (self.slice(*shard) for shard in self.rows.shards())
 
     def slice(self, start: int, end: int) -> "Corpus":
         return Corpus(self.words, self.rows.slice(start, end))
@@ -101,7 +115,7 @@ class Corpus:
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self), size, False)))
 
     def renumbered(self, new_ids: Array) -> Ragged:
-        return Ragged(new_ids[self.rows.values], self.rows.offsets)
+        return Ragged(joined(new_ids[x.rows.values] for x in self.shards()), self.rows.offsets)
 
     def rewritten(self, replacement: Callable[[str], Sequence[str]]) -> "Corpus":
         """Each word replaced by any number of others. Each distinct word is asked about once."""

@@ -52,7 +52,7 @@ class Fields:
     def numbers(self, fields: Array) -> Array:
         """The given fields as floats."""
         numbers = _parse_numbers(self.text, self.starts[fields], self.ends[fields])
-        for index in np.flatnonzero(np.isnan(numbers)):
+        for index in np.flatnonzero(~(np.abs(numbers) < np.finfo(np.float32).max)):
             if self.string(fields[index]) != "-inf":  # the logarithm of zero
                 raise self.field_error(fields[index], "is not a number")
             numbers[index] = -np.inf
@@ -87,8 +87,10 @@ class Fields:
             raise self.error(lines[np.argmin(holds)], problem)
 
 
-def read_fields(path: Path, size: int = BLOCK_BYTES, eager: bool = False) -> Iterator[Fields]:
-    for block in read_blocks(path, size, eager):
+def read_fields(
+    path: Path, size: int = BLOCK_BYTES, eager: bool = False, encoding: str | None = None
+) -> Iterator[Fields]:
+    for block in read_blocks(path, size, eager, encoding):
         text = np.frombuffer(bytearray(block.data), np.uint8)
         yield Fields(path, block, text, *_cut(text, block.data.count(b"\n")))
 

@@ -10,8 +10,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import median
+from typing import NamedTuple
 
+import numpy as np
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.jit import kernel
+from hybrid_mt.text.tokens import cleaned
+from hybrid_mt.text.writing import spellings
 
 _LEAST_SHARE_RECOGNIZED = 0.7
 # Log odds. Lines in the right language stay below 2; Czech against Slovak is typically 5, and
@@ -53,8 +60,68 @@ class LanguageFilter:
         }
         return cls(language, frozenset({language, *confused}))
 
-    def is_foreign(self, line: str) -> bool:
-        if _detector().classify(line)[0] in self.accepted:
-            return False
+    def own_lines(self, lines: Sequence[str]) -> list[str]:
+        found = likeliest_languages(lines)
+        return [
+            line
+            for line, code in zip(lines, found, strict=True)
+            if code in self.accepted or not self._is_clearly_foreign(line)
+        ]
+
+    def _is_clearly_foreign(self, line: str) -> bool:
         scores = _log_probabilities(line)
-        return max(scores.values()) - scores[self.language] > _CLEARLY_FOREIGN
+        best = next(iter(scores))
+        return best not in self.accepted and scores[best] - scores[self.language] > _CLEARLY_FOREIGN
+
+
+def main_language(sample: Sequence[str]) -> str | None:
+    """None if no language clearly has the most lines."""
+    code, lines = Counter(_detector().classify(line)[0] for line in sample).most_common(1)[0]
+    return str(code) if lines > _LEAST_SHARE_RECOGNIZED * len(sample) else None
+
+
+def likeliest_languages(lines: Sequence[str]) -> list[str]:
+    """What the detector's `classify` says, from its own tables, in compiled code."""
+    text = spellings([line.lower() if line.isupper() else cleaned(line) for line in lines])
+    return [_detector().nb_classes[column] for column in _classify(text, _tables()).tolist()]
+
+
+class _Tables(NamedTuple):
+    """An automaton over bytes that finds features, and naive Bayes over those."""
+
+    next_state: Array
+    row: Array
+    feature: Array
+    weights: Array  # [feature, language]
+    priors: Array
+
+
+@cache
+def _tables() -> _Tables:
+    model = _detector()
+    automaton = (np.asarray(x) for x in (model.tk_nextmove, model.tk_row, model.tk_output))
+    return _Tables._make([*automaton, np.ascontiguousarray(model.nb_ptc, np.float32), model.nb_pc])
+
+
+@kernel
+def _classify(text: Ragged, tables: _Tables) -> Array:
+    best = np.empty(len(text.offsets) - 1, np.int64)
+    counts, seen = np.zeros(len(tables.weights), np.int64), np.empty(len(tables.weights), np.int64)
+    next_state, row, feature_of, weights, priors = tables
+    for line in range(len(best)):
+        state, distinct = np.int64(0), 0
+        for position in range(text.offsets[line], text.offsets[line + 1]):
+            state = np.int64(next_state[256 * np.int64(row[state]) + text.values[position]])
+            feature = feature_of[state]
+            if feature >= 0:
+                if not counts[feature]:
+                    seen[distinct] = feature
+                    distinct += 1
+                counts[feature] += 1
+        scores = priors.copy()
+        for feature in seen[:distinct]:
+            factor, counts[feature] = np.float32(math.log(1 + counts[feature])), 0
+            for language in range(len(scores)):
+                scores[language] += factor * weights[feature, language]
+        best[line] = scores.argmax()
+    return best

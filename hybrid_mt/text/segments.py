@@ -5,7 +5,7 @@ import numpy as np
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.text.corpus import Corpus
 
-_SENTENCE_ENDS, _CLAUSE_ENDS = frozenset(".!?।؟։"), frozenset(",;:،")
+_SENTENCE_ENDS, _CLAUSE_ENDS = frozenset(".!?।॥؟۔։።᙮"), frozenset(",;:،")
 
 
 def cut_lines(lines: Corpus, word_sizes: Array, limit: int) -> tuple[Corpus, Array]:

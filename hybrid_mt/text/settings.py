@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
-from hybrid_mt.runtime.settings import setting
+from hybrid_mt.runtime.settings import setting, table
 
 
 @dataclass(frozen=True)
 class PrepareSettings:
     language_filter: bool = setting(True, "Drop lines that are clearly in another language.")
     min_words: int = setting(1, "Shorter sentences, in tokens, are left out of training.", ge=1)
-    max_words: int = setting(100, "Longer sentences are left out of training.", ge=1, le=1000)
+    max_words: int = setting(100, "The longest sentence in training, in tokens.", ge=1, le=1000)
+    split_sentences: bool = setting(
+        True, "Cut lines into sentences, and longer ones at commas; else long lines are left out."
+    )
+    letters: dict[str, str] = table("By language, the signs and digits that it uses as letters.")
     deduplicate: bool = setting(True, "Keep one copy of a repeated sentence.")
     select_comparable: bool = setting(
         True, "Of a much larger corpus, use only the topics that suit the smaller one."

@@ -16,11 +16,9 @@ def learn_subwords(corpora: Sequence[Corpus], merges: int, path: Path) -> None:
     counted = [zip(corpus.words, corpus.counts().tolist(), strict=True) for corpus in corpora]
     lines = [f"{word}\t{count}" for word, count in chain(*counted) if count]
     letters = {letter for corpus in corpora for word in corpus.words for letter in word}
-    word_counts = path.with_suffix(".tsv")
-    word_counts.write_bytes("\n".join(lines).encode())
     with path.open("wb") as model:
         sentencepiece.SentencePieceTrainer.train(
-            input=[str(word_counts)],
+            sentence_iterator=iter(lines),  # the model would record the path of a file
             input_format="tsv",
             model_writer=model,
             model_type="bpe",
@@ -44,7 +42,6 @@ def learn_subwords(corpora: Sequence[Corpus], merges: int, path: Path) -> None:
             user_defined_symbols=[f"▁{word}" for word in symbols.PLACEHOLDERS],
             minloglevel=2,
         )
-    word_counts.unlink()
 
 
 class Subwords:
@@ -53,6 +50,9 @@ class Subwords:
 
     def __len__(self) -> int:
         return len(self._model)
+
+    def pieces(self) -> list[str]:
+        return list(self._model.id_to_piece(list(range(len(self)))))
 
     def spell(self, words: list[str]) -> Ragged:
         return Ragged.of(self._model.encode(words) if words else [])

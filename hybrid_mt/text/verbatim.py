@@ -12,8 +12,11 @@ from hybrid_mt.text.corpus import Corpus, load_words, save_words
 _GLUE = "&_;"  # no text has it, because a token's `&` is escaped
 
 
-def is_number(word: str) -> bool:
-    return any(map(str.isdigit, unescape(word)))
+def is_number(word: str, letters: str = "") -> bool:
+    """`letters` may have digits, which are part of a word if it has real letters too."""
+    word = unescape(word)
+    spelled_with = letters if any(map(str.isalpha, word)) else ""
+    return any(x.isdigit() and x not in spelled_with for x in word)
 
 
 def is_punctuation(word: str) -> bool:

@@ -2,14 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
 
 import numpy as np
+from xopen import xopen
 
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.runtime.jit import inline, loop
+from hybrid_mt.runtime.parallel import cores
 from hybrid_mt.text.fields import LOWER_E, MINUS, POINT, SPACE, ZERO
 
 NUMBER_BYTES = 18  # the most that `put_float` writes, with a separator
+
+
+def open_for_writing(path: Path, threads: int) -> IO[bytes]:
+    """Compressed as its name says, for speed rather than size."""
+    return xopen(path, "wb", compresslevel=1, threads=cores(threads) - 1)
 
 
 def spellings(words: Sequence[str]) -> Ragged:

@@ -50,7 +50,7 @@ class System:
             )
         if not self._verbatim:
             return self._translate_lines(lines)
-        masked = [MaskedLine.of(line) for line in lines]
+        masked = [MaskedLine.of(line, self._source.letters) for line in lines]
         output = self._translate_lines([line.text for line in masked])
         return list(map(MaskedLine.unmask, masked, output))
 
@@ -74,8 +74,9 @@ def _load(
         return partial(_decode, decoding.engine(manifest.engine).decoder(ini, decoding.beam))
 
     # Only neural systems wait for torch.
+    from hybrid_mt.nmt.file_names import MODEL_FILE
     from hybrid_mt.nmt.hardware import best_device, use_threads
-    from hybrid_mt.nmt.storage import MODEL_FILE, load_network
+    from hybrid_mt.nmt.storage import load_network
     from hybrid_mt.nmt.text_model import TextModel
     from hybrid_mt.text.subwords import Subwords
 

@@ -1,21 +1,30 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pytest
 from support import corpus, hybrid_mt, links
 
-from hybrid_mt.align.aligner import Aligner, align
+from hybrid_mt.align import aligner as aligner_module
+from hybrid_mt.align.aligner import Aligner
 from hybrid_mt.align.bitext_file import read_pairs
 from hybrid_mt.align.evaluation import quality, read_gold
 from hybrid_mt.align.links import read_links
 from hybrid_mt.align.settings import AlignSettings
 from hybrid_mt.align.symmetrization import symmetrize
 from hybrid_mt.pipeline.demo.grammar import distinct_pairs
-from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.runtime.workers import Workers
 from hybrid_mt.text.tokens import tokenize
 
-SIDES = [
-    Corpus.of(tokenize(line, "de") for line in side)
-    for side in zip(*distinct_pairs(300, 1), strict=True)
-]
+
+def align(source, target, settings, threads=0):
+    with TemporaryDirectory() as folder:
+        return aligner_module.align(
+            source, target, settings, Path(folder) / "shards", Workers(threads)
+        )
+
+
+SIDES = [tokenize(side, "de") for side in zip(*distinct_pairs(300, 1), strict=True)]
 TEXT = "".join(f"{' '.join(de)} ||| {' '.join(cs)}\n" for de, cs in zip(*SIDES, strict=True))
 CROSSED = "weil Anna Brot isst ||| protože Anna jí chléb\n"
 
@@ -113,3 +122,15 @@ def test_a_text_of_empty_pairs_has_no_links():
 )
 def test_bad_input_is_named(text, message):
     assert message in hybrid_mt("align", stdin=text, succeeds=False).stderr
+
+
+def test_a_large_bitext_is_aligned_in_shards(monkeypatch):
+    def found():
+        rows = enumerate(align(*SIDES, AlignSettings()).lists())
+        return {(row, *link) for row, its in rows for link in its}
+
+    whole = found()
+    monkeypatch.setattr(
+        aligner_module, "_CELLS_PER_SHARD", int(SIDES[0].rows.lengths @ SIDES[1].rows.lengths) // 2
+    )
+    assert 0.85 < len(found() & whole) / len(whole) < 1

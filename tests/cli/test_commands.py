@@ -23,7 +23,7 @@ def test_the_demo_runs_every_stage_and_learns(tmp_path):
     [
         (None, [], "does not exist."),
         (b" \n\n", [], "is empty."),
-        ("ok\nžena\n".encode("cp1250"), [], "line 2: this is not UTF-8 text; save it as UTF-8."),
+        ("ok\nžena\n".encode("cp1250"), [], "line 2: this is not UTF-8 text; save it as UTF-8, or"),
         (b"one\rtwo\r", [], "carriage returns alone"),
         (b"ok\n", ["--set", "nmt.update=3"], "did you mean 'nmt.updates'?"),
         (b"ok\n", ["--set", "lm.order=x"], "The setting lm.order is wrong"),
@@ -83,6 +83,7 @@ def test_translate_gives_a_line_for_each_line_and_equals_the_python_api(trained,
 def test_numbers_names_and_addresses_come_through(trained, system, to, frame):
     spans = [
         "1989", "3,5", "12:30", "1/2", "+420", "Jan Kowalski", "Anna", "B-52", "🙂",
+        "|", "|||", "<b>", "&amp;", "[x]", "<s>", "</s>", "<unk>", "@@", "▁", "<a href=\"x y\">",
         "👩\u200d🔬", "한국 사람",
         "https://example.org/a_(b)?x=1&y=%20|", "www.example.org/x", "jan.novak+x@example.org",
     ]  # fmt: skip

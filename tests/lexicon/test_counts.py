@@ -21,8 +21,12 @@ def lexicons(source, target):
     return lexicons_from_counts(corpora, CooccurrenceSettings(), LexiconSettings())
 
 
-@pytest.mark.parametrize("entries", [1 << 25, 200])
-def test_csls_in_blocks_is_the_formula(monkeypatch, entries):
+@pytest.mark.parametrize("device", [None, "cpu"])
+@pytest.mark.parametrize(("entries", "kept"), [(1 << 25, 1 << 25), (200, 1 << 25), (200, 0)])
+def test_csls_in_blocks_is_the_formula(monkeypatch, entries, kept, device):
+    monkeypatch.setattr(csls, "_KEPT_ENTRIES", kept)
+    monkeypatch.setattr(csls, "_WORTH_A_GPU", 0)
+    monkeypatch.setattr(csls, "_gpu", lambda: device)  # the GPU's code, on torch's CPU
     monkeypatch.setattr(csls, "_BLOCK_ENTRIES", entries)
     random = np.random.default_rng(0)
     x, y = (csls.unit_rows(random.normal(size=(n, 8)).astype(np.float32)) for n in (50, 40))
@@ -38,7 +42,7 @@ def test_csls_in_blocks_is_the_formula(monkeypatch, entries):
 
 
 def test_a_cipher_with_an_added_article_is_broken(sample):
-    czech = [tokenize(line.lower(), "cs") for line in read_lines(sample["mono"][1])]
+    czech = list(tokenize(map(str.lower, read_lines(sample["mono"][1])), "cs"))
     nouns = {"muž", "žena", "pes", "dítě", "knihu", "chléb", "vodu", "auto", "parku", "kuchyni"}
     cipher = [" ".join("THE " * (w in nouns) + w.upper() + "X" for w in s) for s in czech[1::2]]
     forward, backward = lexicons(corpus(*cipher), Corpus.of(czech[::2]))

@@ -3,12 +3,12 @@ import math
 import kenlm
 import numpy as np
 import pytest
-from support import corpus, hybrid_mt
+from support import corpus, hybrid_mt, write_lm
 
-from hybrid_mt.lm.arpa import read_arpa, write_arpa
-from hybrid_mt.lm.estimation import estimate
+from hybrid_mt.lm.arpa_reading import read_arpa
 from hybrid_mt.lm.query import LanguageModel
 from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.workers import Workers
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.reading import read_lines
 
@@ -31,22 +31,32 @@ def test_estimates_are_lmplzs(reference, text, order, arpa):
 
 @pytest.mark.parametrize("order", [2, 3, 5])
 def test_kenlm_scores_sentences_as_we_do(sample, tmp_path, order):
-    ngrams = estimate(Corpus.read(sample["mono"][0]), order)
-    with (tmp_path / "arpa").open("wb") as file:
-        write_arpa(ngrams, file)
+    write_lm(Corpus.read(sample["mono"][0]), order, tmp_path / "arpa")
     text = Corpus.concatenate([Corpus.read(sample["dev"][0]), corpus("", "der unbekannte Mann")])
     oracle = kenlm.Model(str(tmp_path / "arpa"))
     expected = [math.log(10) * oracle.score(" ".join(sentence)) for sentence in text]
-    LanguageModel.of(ngrams).save(tmp_path / "mapped")
     for model in (
-        LanguageModel.load(tmp_path / "mapped"),
+        LanguageModel.load(tmp_path / "arpa.mapped"),
         LanguageModel.of(read_arpa(tmp_path / "arpa")),
     ):
         assert model.score(text) == pytest.approx(expected, abs=1e-3)
 
 
-def test_probabilities_sum_to_one():
-    ngrams = estimate(corpus("a b c", "a b", "b c a a", ""), 3)
+def test_memory_and_threads_change_nothing(sample, tmp_path):
+    text = Corpus.read(sample["mono"][0])
+    whole = write_lm(text, 5, tmp_path / "whole", Workers(1))
+    assert (
+        write_lm(text, 5, tmp_path / "parts", Workers(2, 1e-3)).read_bytes() == whole.read_bytes()
+    )
+
+
+def test_a_unigram_model(tmp_path):
+    found = entries(read_lines(write_lm(corpus("a a b"), 1, tmp_path / "lm")))
+    assert sum(10**p for word, (p, _) in found.items() if word != "<s>") == pytest.approx(1)
+
+
+def test_probabilities_sum_to_one(tmp_path):
+    ngrams = read_arpa(write_lm(corpus("a b c", "a b", "b c a a", ""), 3, tmp_path / "lm"))
     unigrams, bigrams = ngrams.orders[:2]
     p = np.where(np.array(ngrams.words) == "<s>", 0, 10.0**unigrams.probability)
     assert p.sum() == pytest.approx(1, abs=1e-5)
@@ -56,9 +66,9 @@ def test_probabilities_sum_to_one():
         assert (10.0 ** bigrams.probability[seen]).sum() + unseen == pytest.approx(1, abs=1e-5)
 
 
-def test_reserved_words_are_refused():
+def test_reserved_words_are_refused(tmp_path):
     with pytest.raises(HybridMTError, match="Line 2 has the word <s>"):
-        estimate(corpus("a", "b <s>"), 2)
+        write_lm(corpus("a", "b <s>"), 2, tmp_path / "lm")
 
 
 ARPA = (

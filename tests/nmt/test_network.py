@@ -107,3 +107,15 @@ def test_a_beam_neither_stops_early_nor_loops(eager_to_end):
     assert len(found) >= 10
     repeats = [found[i : i + n] == found[i + n : i + 2 * n] for n in range(2, 6) for i in range(9)]
     assert not any(repeats)
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_checking_for_the_end_as_seldom_as_on_a_gpu_changes_nothing(monkeypatch, beam):
+    monkeypatch.setattr("hybrid_mt.nmt.hardware.has_bfloat16", lambda _: False)
+    torch.manual_seed(0)
+    network = Transformer(ModelSettings(16, 2, 16, 1, 1, positions=64), 12)
+    network.output_bias.data[END] = 2
+    source, to = Ragged.of([[5 + n % 7] * (n + 1) for n in range(20)]), np.arange(20) % 2
+    often = list(search.translate(network, source, to, SearchSettings(beam)).lists())
+    monkeypatch.setitem(search.STEPS_BETWEEN_CHECKS, "cpu", 8)
+    assert list(search.translate(network, source, to, SearchSettings(beam)).lists()) == often

@@ -12,10 +12,11 @@ from hybrid_mt.nmt import torch_trainer
 from hybrid_mt.nmt.batches import BatchStream, Pairs
 from hybrid_mt.nmt.curriculum import learning_rate
 from hybrid_mt.nmt.fairseq_trainer import FairseqTrainer
+from hybrid_mt.nmt.file_names import MODEL_FILE
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.noise import add_noise, mask_tokens
 from hybrid_mt.nmt.settings import ModelSettings, NMTSettings, PretrainSettings
-from hybrid_mt.nmt.storage import MODEL_FILE, load_network
+from hybrid_mt.nmt.storage import load_network
 from hybrid_mt.nmt.validation import Reviewer, copy_rate
 from hybrid_mt.pipeline.configuration import validated
 from hybrid_mt.pipeline.recipes import read_recipe

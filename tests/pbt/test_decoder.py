@@ -5,10 +5,8 @@ from itertools import product
 import kenlm
 import numpy as np
 import pytest
-from support import corpus, hybrid_mt, lines_of
+from support import corpus, hybrid_mt, lines_of, write_lm
 
-from hybrid_mt.lm.arpa import write_arpa
-from hybrid_mt.lm.estimation import estimate
 from hybrid_mt.pbt.embedded.decoder import Decoder
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.translations import Translations
@@ -25,8 +23,7 @@ def random_model(folder, seed, order=3, limit=3):
     def words(letters, most):
         return " ".join(draw.choices(letters, k=draw.randint(1, most)))
 
-    with (folder / "lm").open("wb") as file:
-        write_arpa(estimate(corpus(*(words("uvwxyz", 6) for _ in range(30))), order), file)
+    write_lm(corpus(*(words("uvwxyz", 6) for _ in range(30))), order, folder / "lm")
     sources = [
         *"abcd",
         *(" ".join(pair) for pair in product("abcd", repeat=2) if draw.random() < 0.4),
@@ -102,8 +99,7 @@ def test_no_search_beats_exact_search_and_an_unlimited_beam_equals_it(tmp_path, 
 def test_greedy_search_makes_each_kind_of_change(tmp_path, table, best):
     ini, _ = random_model(tmp_path, 0)
     (tmp_path / "table").write_text(table)
-    with (tmp_path / "lm").open("wb") as file:
-        write_arpa(estimate(corpus(*["y v"] * 20, "w u", "x u", "z u"), 3), file)
+    write_lm(corpus(*["y v"] * 20, "w u", "x u", "z u"), 3, tmp_path / "lm")
     assert lines_of(Decoder(ini, 1, search="greedy").decode(corpus("a b")).text) == [best]
 
 

@@ -1,6 +1,8 @@
 import io
 from collections import Counter, defaultdict
 from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from hybrid_mt.pbt.embedded.phrase_scores import extract_table
 from hybrid_mt.pbt.settings import ExtractSettings
 from hybrid_mt.pbt.table_file import read_table, write_table
 from hybrid_mt.runtime.errors import HybridMTError
+from hybrid_mt.runtime.workers import Workers
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.reading import read_lines
 
@@ -25,6 +28,12 @@ def entries(lines):
 def text_of(table):
     write_table(table, file := io.BytesIO())
     return file.getvalue().decode()
+
+
+def extracted(bitext, settings, workers=None):
+    with TemporaryDirectory() as folder:
+        parts = extract_table(bitext, settings, Path(folder) / "scratch", workers or Workers())
+        return "".join(map(text_of, parts))
 
 
 def consistent_pairs(source, target, aligned, limit):
@@ -61,7 +70,7 @@ def test_the_table_is_moses(reference):
 )
 def test_pairs_are_the_consistent_ones(aligned, limit):
     bitext = Bitext(corpus("", "a b c d e"), corpus("q", "w x y z"), links([], list(aligned)))
-    found = entries(text_of(extract_table(bitext, ExtractSettings(limit, "none"))).splitlines())
+    found = entries(extracted(bitext, ExtractSettings(limit, "none")).splitlines())
     assert found.keys() == dict(consistent_pairs("abcde", "wxyz", aligned, limit)).keys()
 
 
@@ -71,8 +80,20 @@ def test_pairs_are_the_consistent_ones(aligned, limit):
 )
 def test_smoothing(smoothing, expected):
     bitext = Bitext(corpus(*"aaabc"), corpus(*"xxyzw"), links(*[[(0, 0)]] * 5))
-    table = entries(text_of(extract_table(bitext, ExtractSettings(5, smoothing))).splitlines())
+    table = entries(extracted(bitext, ExtractSettings(5, smoothing)).splitlines())
     assert table["a", "y"][2] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("smoothing", ["good-turing", "kneser-ney"])
+def test_shards_memory_and_threads_change_nothing(sample, monkeypatch, smoothing):
+    source, target = map(Corpus.read, sample["dev"])
+    diagonals = (
+        [(i, i) for i in range(min(map(len, x))) if i % 3] for x in zip(source, target, strict=True)
+    )
+    bitext, settings = Bitext(source, target, links(*diagonals)), ExtractSettings(7, smoothing)
+    whole = extracted(bitext, settings, Workers(1))
+    monkeypatch.setattr("hybrid_mt.pbt.embedded.phrase_scores._TOKENS_PER_SHARD", 200)
+    assert extracted(bitext, settings, Workers(2, 1e-3)) == whole
 
 
 def test_a_link_outside_its_sentence_is_refused():
@@ -85,11 +106,9 @@ def test_tables_are_read_in_any_order_and_without_links(tmp_path):
         "a ||| x ||| 0.5\nb c ||| y ||| 1e-7 ||| 1-0 ||| 1 1 1\n\na ||| z w ||| .25\n"
     )
     table = read_table(tmp_path / "t", 1)
-    assert lines_of(table.source) == ["a", "b c"]
-    assert (
-        text_of(table)
-        == "a ||| x ||| 0.5 ||| \na ||| z w ||| 0.25 ||| \nb c ||| y ||| 1e-07 ||| 1-0\n"
-    )
+    assert sorted(lines_of(table.source)) == ["a", "b c"]
+    lines = ["a ||| x ||| 0.5 ||| ", "a ||| z w ||| 0.25 ||| ", "b c ||| y ||| 1e-07 ||| 1-0"]
+    assert sorted(text_of(table).splitlines()) == lines
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_the_papers_data_comes_with_a_working_init_command(site, tmp_path):
     for code in ("de", "cs"):
         for year in range(2007, 2019):
             site.files[f"/news-crawl/{code}/news.{year}.{code}.shuffled.deduped.gz"] = (
-                gzip.compress(b"x\n")
+                gzip.compress(f"{year} {code}\n".encode() * 30)
             )
     command = hybrid_mt(
         "download", "wmt19", "my [data]", "--base-url", site.url, cwd=tmp_path

@@ -49,13 +49,16 @@ def test_the_recipe_has_the_papers_values(section, values):
 def test_each_stage_gets_the_years_of_table_1(tmp_path):
     for year in (2012, 2013, 2017, 2018):
         for code in ("de", "cs"):
-            (tmp_path / f"news.{year}.{code}").write_text(f"{year} {code}\n")
+            (tmp_path / f"news.{year}.{code}").write_text(f"{year} {code}\n" * 30)
     mono = [tmp_path / "news.*.de", tmp_path / "news.*.cs"]
     workspace = create_workspace(tmp_path, ["de", "cs"], mono, dev=mono, recipe="wmt19")
     workspace.build(text.stage for text in texts(workspace).values())
 
     def years(use):
-        return [[int(line[0]) for line in text.corpus()] for text in texts(workspace, use).values()]
+        return [
+            sorted({int(line[0]) for line in text.corpus()})
+            for text in texts(workspace, use).values()
+        ]
 
     assert years("lexicon") == years("lm") == [[2012, 2013, 2017, 2018]] * 2
     assert years("pbt") == [[2018], [2018]]

@@ -29,7 +29,7 @@ def agreement_of_engines(folder):
     lines = [*read_lines(folder / "data/test.de"), "", AWKWARD]
     ours, theirs = (translations(folder, engine, lines) for engine in ("embedded", "moses"))
     assert ours[-2] == theirs[-2] == ""
-    assert sorted(theirs[-1].replace(" ", "")) == sorted(AWKWARD.replace(" ", ""))
+    assert sorted(theirs[-1].split()) == sorted(AWKWARD.split())
     return sum(a == b for a, b in zip(ours, theirs, strict=True)) / len(lines)
 
 
@@ -113,7 +113,9 @@ def test_fairseq_resumes_after_a_kill_and_leaves_an_ordinary_system(copy):
     ]
     arguments += ["--set", "nmt.updates=120", "--set", "nmt.validate_every=30"]
     with subprocess.Popen([*COMMAND, *arguments]) as process:
-        while not list(copy.glob("systems/*/*.partial/fairseq/checkpoints/checkpoint_last.pt")):
+        while not list(
+            copy.glob("systems/*/*.partial/scratch/fairseq/checkpoints/checkpoint_last.pt")
+        ):
             assert process.poll() is None
             time.sleep(0.05)
         process.send_signal(signal.SIGKILL)

@@ -1,14 +1,16 @@
-import re
 import unicodedata
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import corpus, lines_of
+from py3langid import classify
+from support import corpus, lines_of, tokens_of
 
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import read_json
+from hybrid_mt.runtime.workers import Workers
+from hybrid_mt.text import language_filter
 from hybrid_mt.text.casing import Truecaser, count_forms
 from hybrid_mt.text.codec import Codec
 from hybrid_mt.text.corpus import Corpus
@@ -27,10 +29,8 @@ def share_equal(lines, path):
 @pytest.mark.parametrize("language", ["de", "cs"])
 def test_tokens_and_case_are_moses(reference, language):
     folder = reference / "text"
-    tokens = [tokenize(line, language) for line in read_lines(folder / f"raw.{language}")]
+    tokens = tokenize(read_lines(folder / f"raw.{language}"), language)
     lines = lines_of(tokens)
-    if language == "de":  # Moses moves a line's last full stop out of its quotation; we do not
-        lines = [re.sub(r"(\.+) &quot;$", r"&quot; \1", line) for line in lines]
     assert share_equal(lines, folder / f"tokenized.{language}") > 0.98
     text = Corpus.read(folder / f"tokenized.{language}")
     # Moses breaks ties between equally frequent forms at random.
@@ -50,16 +50,16 @@ def test_text_comes_back_as_typed(line):
     "word", ["ọ̀rọ̀", "한국", "ᐃᓄᒃᑎᑐᑦ", "ⵜⴰⵎⴰⵣⵉⵖⵜ", "हिन्दी", "می\u200cروم", "ʻōlelo"]
 )
 def test_words_of_any_script_stay_whole(word):
-    assert tokenize(f"({word})", "xx") == ["(", word, ")"]
+    assert tokens_of(f"({word})", "xx") == ["(", word, ")"]
 
 
 def test_czech_clitics_after_an_apostrophe_do_not_crash_the_detokenizer():
-    assert detokenize(tokenize("a' - li", "cs"), "cs").replace(" ", "") == "a'-li"
+    assert detokenize(tokens_of("a' - li", "cs"), "cs").replace(" ", "") == "a'-li"
 
 
 @given(st.text())
 def test_tokens_never_hold_moses_syntax(line):
-    tokens = tokenize(line, "de")
+    tokens = tokens_of(line, "de")
     assert not set("".join(tokens)) & set("|<>[]▁ \t\n\r\0")
     assert "\n" not in detokenize(tokens, "de")
 
@@ -67,25 +67,33 @@ def test_tokens_never_hold_moses_syntax(line):
 def test_invisible_differences_make_no_difference():
     clean = "Žena čte noviny v parku."
     messy = unicodedata.normalize("NFD", " Žena\tčte no\u00adviny v\u00a0parku. ")
-    assert tokenize(messy, "cs") == tokenize(clean, "cs")
+    assert tokens_of(messy, "cs") == tokens_of(clean, "cs")
 
 
 def test_prepare_drops_and_reports(tmp_path):
     (tmp_path / "a").write_text("Der Hund und der Ball.\n\nder Hund und der Ball.\n" + "x " * 9)
     (tmp_path / "b").write_text("Ja\nEin Ball.\n")
-    settings = PrepareSettings(language_filter=False, min_words=2, max_words=8)
-    prepare([tmp_path / "a", tmp_path / "b"], "de", settings, tmp_path)
+    settings = PrepareSettings(
+        language_filter=False, min_words=2, max_words=8, split_sentences=False
+    )
+    prepare({tmp_path / "a": "utf-8", tmp_path / "b": "utf-8"}, "de", settings, tmp_path, Workers())
     assert lines_of(Corpus.load(tmp_path / "corpus")) == ["der Hund und der Ball .", "Ein Ball ."]
     report = read_json(tmp_path / "report.json")
     assert report["dropped"] == {"too long": 1, "too short": 1, "repeated": 1}
     assert report["file_offsets"] == [0, 1, 2]
     with pytest.raises(HybridMTError, match="2 too short"):
-        prepare([tmp_path / "b"], "de", PrepareSettings(False, min_words=5), tmp_path)
+        prepare({tmp_path / "b": "utf-8"}, "de", PrepareSettings(False, 5), tmp_path, Workers())
 
 
 def prepared_report(tmp_path, language, lines):
     (tmp_path / "text").write_text("\n".join(lines), encoding="utf-8")
-    prepare([tmp_path / "text"], language, PrepareSettings(deduplicate=False), tmp_path)
+    prepare(
+        {tmp_path / "text": "utf-8"},
+        language,
+        PrepareSettings(deduplicate=False),
+        tmp_path,
+        Workers(),
+    )
     return read_json(tmp_path / "report.json")
 
 
@@ -102,6 +110,50 @@ def test_a_language_that_the_detector_mistakes_survives(sample, tmp_path, code):
     assert (
         prepared_report(tmp_path, code, list(read_lines(sample["mono"][1]))[:300])["dropped"] == {}
     )
+
+
+def test_the_compiled_detector_is_py3langid(sample):
+    lines = [x for path in sample["dev"] for x in read_lines(path)] + [
+        "ЭТО ДОМ",
+        "한국 사람",
+        "the the the",
+    ]
+    assert language_filter.likeliest_languages(lines) == [classify(line)[0] for line in lines]
+
+
+def test_a_paragraph_gives_the_corpus_of_its_sentences(sample, tmp_path):
+    lines = list(read_lines(sample["dev"][0]))
+    one_to_a_line = (
+        prepared_report(tmp_path, "de", lines),
+        lines_of(Corpus.load(tmp_path / "corpus")),
+    )
+    assert one_to_a_line == (
+        prepared_report(tmp_path, "de", [" ".join(lines)]),
+        lines_of(Corpus.load(tmp_path / "corpus")),
+    )
+    assert prepared_report(tmp_path, "de", ["Brot " * 250])["tokens"] == 250
+
+
+@pytest.mark.parametrize(
+    ("line", "letters", "tokens"),
+    [
+        ("K'iche', 'ōlelo ' x", "'", "K&apos;iche&apos; , &apos;ōlelo &apos; x"),
+        ("Sḵwx̱wú7mesh: 7 a:ka", "7:", "Sḵwx̱wú7mesh: 7 a:ka"),
+        ("taʼa 𝖺 n’a", "’", "taʼa 𝖺 n’a"),
+    ],
+)
+def test_signs_and_digits_as_letters(line, letters, tokens):
+    assert tokens_of(line, "xx", letters) == tokens.split()
+
+
+@given(st.lists(st.text("aB1 .,'\"()-|&qx\x01", max_size=12), max_size=6))
+def test_a_lines_tokens_do_not_depend_on_its_neighbours(lines):
+    assert list(tokenize(lines, "de")) == [tokens_of(line, "de") for line in lines]
+
+
+def test_tokenized_text_stays_as_it_is():
+    tokens = tokens_of('Dr. Ott sagt: "Geht\'s [so] | nicht?" (3,5 & mehr).', "de")
+    assert tokens_of(" ".join(tokens), "de") == tokens
 
 
 def test_a_close_variety_survives(sample, tmp_path):

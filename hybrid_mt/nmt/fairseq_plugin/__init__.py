@@ -69,7 +69,9 @@ class Task(LegacyFairseqTask):
             distributed.get_global_rank(),
             distributed.get_global_world_size(),
         )
-        self.curriculum = self.job.curriculum(self.rank, self.processes)
+        self.curriculum = self.job.curriculum(
+            range(self.rank, self.job.training.accumulate * self.processes, self.processes)
+        )
         self.parent, self.batches_done, self.losses = os.getppid(), 0, list[float]()
         keep_freed_memory()
 

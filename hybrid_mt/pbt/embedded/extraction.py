@@ -1,45 +1,56 @@
-"""Phrase pairs that are consistent with a word alignment (Koehn, Och and Marcu 2003)."""
+"""Phrase pairs that are consistent with a word alignment (Koehn, Och and Marcu 2003).
+
+A pair is a record: one row of int32 that can be spilled and regrouped without its corpus.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hybrid_mt.align.links import Bitext
-from hybrid_mt.runtime.arrays import Array, Ragged
-from hybrid_mt.runtime.hashing import hash_spans, mix, number_keys, pair_keys
+from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
+from hybrid_mt.runtime.hashing import ABSENT, mix, pair_keys
 from hybrid_mt.runtime.jit import inline, kernel
 
-
-class Occurrences(NamedTuple):
-    """Spans are positions in the whole corpus, and `links` is a span of the sorted links."""
-
-    source: Array  # [2, occurrences]: starts and ends
-    target: Array
-    links: Array
+# A record's last columns; before them are the source, the target and a bit for each possible link.
+SOURCE_WEIGHT, TARGET_WEIGHT, COUNT = -3, -2, -1  # the lexical weights are float32
 
 
-def corpus_links(bitext: Bitext) -> Array:
-    """The distinct links as positions in the whole corpus, sorted by target and then by source."""
-    sentence = bitext.links.row_of_value
-    source = bitext.links.values[:, 0] + bitext.source.rows.offsets[sentence]
-    target = bitext.links.values[:, 1] + bitext.target.rows.offsets[sentence]
-    keys = np.sort(pair_keys(target, source))
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return np.stack([keys & 0xFFFFFFFF, keys >> 32], axis=1)
+class Shard(NamedTuple):
+    source: Ragged
+    target: Ragged
+    links: Array  # distinct, as positions in the whole shard, sorted by target and then by source
+
+    @classmethod
+    def of(cls, source: Ragged, target: Ragged, links: Ragged) -> "Shard":
+        sentence = links.row_of_value
+        keys = np.sort(
+            pair_keys(
+                links.values[:, 1] + target.offsets[sentence],
+                links.values[:, 0] + source.offsets[sentence],
+            )
+        )
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        return cls(source, target, np.stack([keys & 0xFFFFFFFF, keys >> 32], axis=1))
 
 
-def find_phrases(bitext: Bitext, links: Array, max_length: int) -> Occurrences:
-    source, target = bitext.source.rows, bitext.target.rows
+def phrase_records(shard: Shard, log_factors: list[Array], limit: int) -> Array:
+    """One for each occurrence. `log_factors` has each side's lexical factor by token."""
+    source, target, links = shard
     first_link = np.searchsorted(links[:, 1], np.arange(len(target.values) + 1))
     # The first and last target word of each source word; first > last if it has none.
     reach = np.empty((2, len(source.values)), np.int64)
     reach[0], reach[1] = len(target.values), -1
     np.minimum.at(reach[0], links[:, 0], links[:, 1])
     np.maximum.at(reach[1], links[:, 0], links[:, 1])
-    arguments = source.offsets, target.offsets, links, first_link, reach, max_length
+    arguments = source.offsets, target.offsets, links, first_link, reach, limit
     spans = np.empty((4, _scan(*arguments, np.empty((4, 0), np.int64))), np.int64)
     _scan(*arguments, spans)
-    return Occurrences(spans[:2], spans[2:], first_link[spans[2:]])
+    records = _records(shard, first_link, spans, limit)
+    for side, column in enumerate((SOURCE_WEIGHT, TARGET_WEIGHT)):
+        before = np.append(0, np.cumsum(log_factors[side]))
+        weights = np.exp(before[spans[2 * side + 1]] - before[spans[2 * side]])
+        records[:, column] = weights.astype(np.float32).view(np.int32)
+    return records
 
 
 @kernel
@@ -84,27 +95,55 @@ def _stays_in(reach: Array, low: int, high: int, start: int, end: int) -> bool:
     return inside
 
 
-def number_phrases(rows: Ragged, spans: Array) -> Array:
-    return number_keys(hash_spans(rows.values, spans[0], spans[1]))[0]
-
-
-def typical_occurrences(pair: Array, occurrences: Occurrences, links: Array) -> Array:
-    """For each pair, an occurrence with its most frequent inner alignment."""
-    variant, example = number_keys(_hash_alignments(pair, occurrences, links))
-    by_count = example[np.argsort(-np.bincount(variant), kind="stable")]
-    best = by_count[number_keys(pair[by_count].astype(np.int64))[1]]
-    typical = np.empty(len(best), np.int64)
-    typical[pair[best]] = best
-    return typical
+@kernel
+def _records(shard: Shard, first_link: Array, spans: Array, limit: int) -> Array:
+    records = np.zeros((spans.shape[1], 2 * limit + (limit * limit + 31) // 32 + 3), np.int32)
+    source, target, links = shard.source.values, shard.target.values, shard.links
+    for row in range(len(records)):
+        left, right, start, end = spans[0, row], spans[1, row], spans[2, row], spans[3, row]
+        for word in range(limit):
+            records[row, word] = source[left + word] if left + word < right else ABSENT
+            records[row, limit + word] = target[start + word] if start + word < end else ABSENT
+        for link in range(first_link[start], first_link[end]):
+            bit = (links[link, 1] - start) * limit + links[link, 0] - left
+            records[row, 2 * limit + (bit >> 5)] |= 1 << (bit & 31)
+        records[row, COUNT] = 1
+    return records
 
 
 @kernel
-def _hash_alignments(pair: Array, occurrences: Occurrences, links: Array) -> Array:
-    hashes = np.empty(len(pair), np.int64)
-    for index in range(len(pair)):
-        state = mix(0, pair[index])
-        for link in range(occurrences.links[0, index], occurrences.links[1, index]):
-            source = links[link, 0] - occurrences.source[0, index]
-            state = mix(state, source << 32 | links[link, 1] - occurrences.target[0, index])
-        hashes[index] = state
+def hash_columns(records: Array, start: int, end: int, is_phrase: bool) -> Array:
+    """For a phrase's columns, the same as `hash_spans` of its words."""
+    hashes = np.empty(len(records), np.int64)
+    for row in range(len(records)):
+        state = 0
+        for column in range(start, end):
+            if is_phrase and records[row, column] == ABSENT:
+                break
+            state = mix(state, records[row, column])
+        hashes[row] = state
     return hashes
+
+
+def phrases_of(columns: Array) -> Ragged:
+    present = columns != ABSENT
+    return Ragged(columns[present], offsets_of(np.count_nonzero(present, axis=1)))
+
+
+@kernel
+def links_of(records: Array, limit: int) -> Ragged:
+    offsets = np.zeros(len(records) + 1, np.int64)
+    links = np.empty((len(records) * 2 * limit + limit * limit, 2), np.int32)
+    found = 0
+    for row in range(len(records)):
+        if found + limit * limit > len(links):
+            links = np.concatenate((links, links))
+        for target in range(limit):
+            if records[row, limit + target] == ABSENT:
+                break
+            for source in range(limit):
+                bit = target * limit + source
+                links[found, 0], links[found, 1] = source, target
+                found += records[row, 2 * limit + (bit >> 5)] >> (bit & 31) & 1
+        offsets[row + 1] = found
+    return Ragged(links[:found], offsets)

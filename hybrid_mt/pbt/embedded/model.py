@@ -1,23 +1,27 @@
 """The models that a moses.ini names, loaded for the embedded decoder."""
 
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from hybrid_mt.lm.arpa import read_arpa
+from hybrid_mt.lm.arpa_reading import read_arpa
 from hybrid_mt.lm.query import LanguageModel
 from hybrid_mt.pbt import moses_ini
 from hybrid_mt.pbt.moses_ini import LM, TABLE, Feature, MosesIni, whole_number
-from hybrid_mt.pbt.table import PhraseTable
+from hybrid_mt.pbt.table import PhraseTable, save_table
 from hybrid_mt.pbt.table_file import read_table
-from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.arrays import Array, Ragged, map_array
 from hybrid_mt.runtime.errors import HybridMTError
-from hybrid_mt.runtime.hashing import ABSENT, hash_rows, hash_spans
+from hybrid_mt.runtime.files import build_once, read_json, stamp_of, write_json
+from hybrid_mt.runtime.hashing import ABSENT, hash_spans
 from hybrid_mt.text.corpus import Corpus, look_up, vocabulary_of
 from hybrid_mt.text.fields import Vocabulary
 
+_STAMP_FILE = "source.json"
 _SUPPORTED = (
     TABLE,
     LM,
@@ -31,6 +35,26 @@ _SUPPORTED = (
 def mapped_folder(path: Path) -> Path:
     """Where the arrays derived from a phrase table or an ARPA file are kept."""
     return path.with_name(f"{path.name}.mapped")
+
+
+def mark_as_current(path: Path) -> None:
+    write_json(mapped_folder(path) / _STAMP_FILE, {"of": stamp_of(path)})
+
+
+def cache_arrays(ini: MosesIni) -> None:
+    """Derive those arrays, unless they were made from the files as they now are."""
+    features = features_by_kind(ini)
+
+    def cache(kind: str, save: Callable[[Path, Path], None]) -> None:
+        file = ini.file_of(features[kind])
+        folder, stamp = mapped_folder(file), stamp_of(file)
+        if not (folder / _STAMP_FILE).exists() or read_json(folder / _STAMP_FILE)["of"] != stamp:
+            shutil.rmtree(folder, ignore_errors=True)
+            build_once(folder, partial(save, file))
+            mark_as_current(file)
+
+    cache(TABLE, lambda file, to: save_table([read_table(file, len(features[TABLE].weights))], to))
+    cache(LM, lambda file, to: LanguageModel.of(read_arpa(file)).save(to))
 
 
 def features_by_kind(ini: MosesIni) -> dict[str, Feature]:
@@ -53,40 +77,39 @@ def features_by_kind(ini: MosesIni) -> dict[str, Feature]:
 class Model:
     table: PhraseTable
     lm: LanguageModel
+    longest_phrase: int
     table_limit: int  # options for each source phrase; 0 for all
 
     @classmethod
     def load(cls, ini: MosesIni, mapped: bool) -> "Model":
         """With `mapped`, trust the arrays beside a file, where there are any, to match it."""
         features = features_by_kind(ini)
-        table, table_file, lm_file = (
-            features[TABLE],
-            *(ini.file_of(features[k]) for k in (TABLE, LM)),
-        )
-        limit = whole_number(table.argument("table-limit", "20"), table.place)
-        table_arrays, lm_arrays = mapped_folder(table_file), mapped_folder(lm_file)
-        return cls(
-            PhraseTable.load(table_arrays)
-            if mapped and table_arrays.exists()
-            else read_table(table_file, len(table.weights)),
-            LanguageModel.load(lm_arrays)
-            if mapped and lm_arrays.exists()
-            else LanguageModel.of(read_arpa(lm_file)),
-            limit,
-        )
+        table_file, lm_file = (ini.file_of(features[kind]) for kind in (TABLE, LM))
+        limit = whole_number(features[TABLE].argument("table-limit", "20"), features[TABLE].place)
+        if mapped and mapped_folder(table_file).exists():
+            table = PhraseTable.load(mapped_folder(table_file))
+            longest = map_array(mapped_folder(table_file), "longest")[0]
+        else:
+            table = read_table(table_file, len(features[TABLE].weights))
+            longest = table.source.rows.lengths.max()
+        if table.scores.shape[1] != len(features[TABLE].weights):
+            raise HybridMTError(f"{features[TABLE].place}: the table has another number of scores.")
+        if mapped and mapped_folder(lm_file).exists():
+            return cls(table, LanguageModel.load(mapped_folder(lm_file)), int(longest), limit)
+        return cls(table, LanguageModel.of(read_arpa(lm_file)), int(longest), limit)
 
     def match(self, source: Corpus) -> Array:
         """[token, length - 1]: the table's source phrase that starts at a token, or ABSENT."""
-        hashes, phrases = self._phrases_by_hash
+        hashes = self.table.hashes
         rows = source.renumbered(look_up(source.words, self._source_vocabulary, ABSENT))
-        matches = np.full((len(rows.values), self._longest_phrase), ABSENT, np.int32)
+        matches = np.full((len(rows.values), self.longest_phrase), ABSENT, np.int32)
         room = np.repeat(rows.offsets[1:], rows.lengths) - np.arange(len(rows.values))
-        for length in range(1, self._longest_phrase + 1 if len(hashes) else 0):
+        for length in range(1, self.longest_phrase + 1 if len(hashes) else 0):
             starts = np.flatnonzero(room >= length)
             wanted = hash_spans(rows.values, starts, starts + length)
             nearest = np.minimum(np.searchsorted(hashes, wanted), len(hashes) - 1)
             found = hashes[nearest] == wanted
-            matches[starts[found], length - 1] = phrases[nearest[found]]
+            matches[starts[found], length - 1] = nearest[found]
         return matches
 
     def pairs_of(self, phrases: Array) -> Ragged:
@@ -105,13 +128,3 @@ class Model:
     @cached_property
     def _source_vocabulary(self) -> Vocabulary:
         return vocabulary_of(self.table.source.words)
-
-    @cached_property
-    def _longest_phrase(self) -> int:
-        return int(self.table.source.rows.lengths.max(initial=1))
-
-    @cached_property
-    def _phrases_by_hash(self) -> tuple[Array, Array]:
-        hashes = hash_rows(self.table.source.rows)
-        order = np.argsort(hashes)
-        return hashes[order], order

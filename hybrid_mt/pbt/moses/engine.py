@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from xopen import xopen
 
 from hybrid_mt.align.links import Bitext, write_links
 from hybrid_mt.pbt.engine import LM_FILE, REORDERING_FILE, TABLE_FILE
@@ -19,6 +18,7 @@ from hybrid_mt.pbt.table_file import write_table
 from hybrid_mt.runtime.arrays import Array
 from hybrid_mt.runtime.files import write_text
 from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.writing import open_for_writing
 
 _REORDERING = "wbe-msd-bidirectional-fe"
 _SMOOTHING = {"good-turing": "--GoodTuring", "kneser-ney": "--KneserNey"}
@@ -42,11 +42,14 @@ class MosesEngine:
                 scratch=scratch,
             )
             self.tools.run("build_binary", arpa, folder / LM_BINARY_FILE, scratch=scratch)
-            with arpa.open("rb") as plain, xopen(folder / LM_FILE, "wb", threads=0) as packed:
+            with (
+                arpa.open("rb") as plain,
+                open_for_writing(folder / LM_FILE, self.threads) as packed,
+            ):
                 shutil.copyfileobj(plain, packed)
 
     def store_table(self, table: PhraseTable, folder: Path) -> None:
-        with xopen(folder / TABLE_FILE, "wb", threads=0) as file:
+        with open_for_writing(folder / TABLE_FILE, self.threads) as file:
             write_table(table, file, self.threads)
 
     def extract(self, bitext: Bitext, settings: ExtractSettings, folder: Path) -> None:

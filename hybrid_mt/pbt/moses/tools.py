@@ -9,7 +9,6 @@ from pathlib import Path
 
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.runtime.errors import HybridMTError
-from hybrid_mt.runtime.files import write_text
 from hybrid_mt.runtime.runners import Argument, Runner
 
 LM_BINARY_FILE = "lm.binary"
@@ -51,12 +50,10 @@ class Tools:
 
     def runnable(self, ini: MosesIni, scratch: Path) -> Path:
         """A copy of `ini` with the paths that the tools see, and the binary language model."""
-        text = "\n".join(ini.lines) + "\n"
-        for feature in ini.features:
-            if "path" in feature.arguments:
-                file = ini.file_of(feature)
-                binary = file.with_name(LM_BINARY_FILE)
-                seen = self.runner.path(binary if binary.exists() else file)
-                text = text.replace(f"path={feature.arguments['path']}", f"path={seen}")
-        write_text(scratch / "start.ini", text)
+
+        def seen(file: Path) -> str:
+            binary = file.with_name(LM_BINARY_FILE)
+            return self.runner.path(binary if binary.exists() else file)
+
+        ini.with_paths(seen).write(scratch / "start.ini")
         return scratch / "start.ini"

@@ -34,6 +34,7 @@ def default_recipe(words: int) -> Tree:
     return {
         "subwords": {"merges": 8000 if large else 3000},
         "pbt": {"sentences": 100_000 * cores()},
+        "tuning": {"restarts": 5, "sentences": 1500},  # more takes longer and finds no better
         "model": model,
         "nmt": {"batch_tokens": batch, "updates": updates, "validate_every": updates // 10, **nmt},
     }

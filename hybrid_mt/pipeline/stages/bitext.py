@@ -1,20 +1,23 @@
 """The parallel data that a phrase-based system yields for the next system to train on."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from hybrid_mt.align.aligner import align
 from hybrid_mt.align.links import Bitext
-from hybrid_mt.pbt.engine import INI_FILE
+from hybrid_mt.pbt.back_translation import back_translate
+from hybrid_mt.pbt.engine import INI_FILE, Decoder
 from hybrid_mt.pbt.moses_ini import MosesIni
-from hybrid_mt.pbt.systems import back_translate
 from hybrid_mt.pipeline.engines import open_engine
+from hybrid_mt.pipeline.settings import Settings
 from hybrid_mt.pipeline.stage import Stage
 from hybrid_mt.pipeline.stages.given import given_bitext, given_digests
 from hybrid_mt.pipeline.stages.text import texts
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.arrays import Ragged
+from hybrid_mt.runtime.files import SCRATCH
 from hybrid_mt.text.corpus import Corpus
 
 
@@ -34,7 +37,7 @@ def training_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
                 Corpus.concatenate([source, real[0]]),
                 Corpus.concatenate([target, real[1]]),
             )
-        links = align(source, target, settings.align, settings.threads)
+        links = align(source, target, settings.align, folder / SCRATCH, settings.workers)
         if not settings.pbt.realign:
             links = Ragged.concatenate([decoded.links, links.slice(decoded.links.size, links.size)])
         Bitext(source, target, links).save(folder)
@@ -57,6 +60,12 @@ def _real_bitext(workspace: Workspace, to: str) -> list[Corpus]:
     return [corpus.take(usable) for corpus in corpora]
 
 
+def _open_decoder(
+    settings: Settings, root: Path, engine: str, folder: Path, ini: MosesIni
+) -> Decoder:
+    return open_engine(settings, root, engine, folder).decoder(ini, settings.pbt.beam)
+
+
 def _synthetic_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
     """Real text in `to`, with the system's translation of it as the source."""
     settings, text = workspace.settings, texts(workspace, "pbt")[to]
@@ -65,8 +74,9 @@ def _synthetic_bitext(workspace: Workspace, system: Stage, to: str) -> Stage:
 
     def build(folder: Path) -> None:
         ini = MosesIni.read(system.folder / f"{to}-{source}" / INI_FILE)
-        decoder = open_engine(workspace, engine, folder).decoder(ini, settings.pbt.beam)
-        back_translate(decoder, text.corpus().sample(settings.pbt.sentences, settings.seed), folder)
+        decoder = partial(_open_decoder, settings, workspace.folder, engine, folder, ini)
+        corpus = text.corpus().sample(settings.pbt.sentences, settings.seed)
+        back_translate(decoder, corpus, settings.pbt.shard, folder, settings.workers)
 
     depends_on = {"to": to, "sentences": settings.pbt.sentences, "files": text.part}
     return Stage(

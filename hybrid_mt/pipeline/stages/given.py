@@ -50,4 +50,6 @@ def seed_words(workspace: Workspace, sides: list[Text]) -> Pairs:
 
 def _entries(workspace: Workspace) -> Pairs:
     files = workspace.inputs.files(workspace.settings.data.seed_dictionary or [])
-    return [entry for path in files for entry in read_dictionary(path)]
+    return [
+        entry for path in files for entry in read_dictionary(path, workspace.inputs.encoding(path))
+    ]

@@ -16,6 +16,7 @@ from hybrid_mt.lexicon.mapping import cosine_lexicons, find_mapping, identical_p
 from hybrid_mt.lexicon.names import copying_names
 from hybrid_mt.pipeline.settings import Settings
 from hybrid_mt.pipeline.stage import Stage
+from hybrid_mt.pipeline.stages.encoder import encoder_vectors
 from hybrid_mt.pipeline.stages.given import seed_digests, seed_words
 from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests
 from hybrid_mt.pipeline.stages.text import UNSPLIT, Text, texts, unsplit
@@ -36,22 +37,23 @@ def lexicon(workspace: Workspace, split: bool = True) -> Stage:
         "files": [t.part for t in sides],
     }
     depends_on["seeds"] = seed_digests(workspace)
-    vectors = []
-    if settings.lexicon.method == "embeddings":
+    vectors, maps = [], settings.lexicon.method == "embeddings"
+    if maps:
         vectors = [_vectors(workspace, text) for text in sides]
         depends_on |= {"mapping": settings.mapping, "seed": settings.seed}
-    if not vectors or settings.mapping.start == "cooccurrence":
+    elif settings.pretrained.guides_lexicon:
+        vectors = [encoder_vectors(workspace, text, unsplit(workspace, split)) for text in sides]
+    if not maps or settings.mapping.start == "cooccurrence":
         depends_on["cooccurrence"] = settings.cooccurrence
 
     def build(folder: Path) -> None:
         corpora, seeds = (sides[0].corpus(), sides[1].corpus()), seed_words(workspace, sides)
         with threadpool_limits(cores(settings.threads)):
-            if vectors:
-                lexicons = _from_embeddings(settings, corpora, seeds, vectors, folder)
-            else:
-                lexicons = _from_counts(settings, corpora, seeds, folder)
+            loaded = [Embeddings.load(stage.folder) for stage in vectors]
+            method = _from_embeddings if maps else _from_counts
+            lexicons = method(settings, corpora, seeds, loaded, folder)
         if settings.lexicon.copy_names:
-            lexicons = copying_names(lexicons, corpora)
+            lexicons = copying_names(lexicons, corpora, [x.codec().letters for x in sides])
         for (source, to), found in zip(settings.directions, lexicons, strict=True):
             with_entries(found, seeds).save(folder / f"{source}-{to}")
             seeds = [(second, first) for first, second in seeds]
@@ -88,10 +90,14 @@ def word_by_word(workspace: Workspace, split: bool = True) -> Stage:
 
 
 def _from_counts(
-    settings: Settings, corpora: tuple[Corpus, Corpus], seeds: Pairs, folder: Path
+    settings: Settings,
+    corpora: tuple[Corpus, Corpus],
+    seeds: Pairs,
+    vectors: list[Embeddings],
+    folder: Path,
 ) -> tuple[Lexicon, Lexicon]:
     score, problem = fit(*corpora), None
-    if score < LEAST_FIT and not seeds:
+    if score < LEAST_FIT and not seeds and not vectors:
         sizes = " and ".join(f"{len(corpus.rows.values):,}" for corpus in corpora)
         problem = (
             f"the commonest words of the two texts ({sizes} tokens) match with a score of "
@@ -100,17 +106,17 @@ def _from_counts(
             "dictionary."
         )
     write_json(folder / _REPORT_FILE, {"fit": score, "problem": problem})
-    return lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon, seeds)
+    return lexicons_from_counts(corpora, settings.cooccurrence, settings.lexicon, seeds, vectors)
 
 
 def _from_embeddings(
     settings: Settings,
     corpora: tuple[Corpus, Corpus],
     seeds: Pairs,
-    vectors: list[Stage],
+    vectors: list[Embeddings],
     folder: Path,
 ) -> tuple[Lexicon, Lexicon]:
-    source, target = (Embeddings.load(stage.folder) for stage in vectors)
+    source, target = vectors
     seed_pairs = None
     if settings.mapping.start == "identical":
         seed_pairs = identical_pairs(source, target) + seeds
@@ -130,6 +136,8 @@ def _from_embeddings(
         "problem": problem if found.failed else None,
     }
     write_json(folder / _REPORT_FILE, report)
+    for language, mapped in zip(settings.languages, (found.source, found.target), strict=True):
+        mapped.save(folder / f"vectors.{language}")
     return cosine_lexicons(found.source, found.target, settings.lexicon)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from hybrid_mt.pipeline.stage import Stage, in_order, last_record
 from hybrid_mt.pipeline.stages import pbt
 from hybrid_mt.pipeline.stages.bitext import training_bitext
+from hybrid_mt.pipeline.stages.encoder import encoder_network
 from hybrid_mt.pipeline.stages.lexicon import lexicon
 from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests
 from hybrid_mt.pipeline.stages.text import SUBWORDS_FILE, subwords, texts
@@ -34,6 +35,8 @@ class Request:
 def pretrained(workspace: Workspace, asked: str | None = None, default: str | None = None) -> Stage:
     """`asked` and `default` are trainers, as for `trainer_name`."""
     settings, pieces = workspace.settings, subwords(workspace)
+    if settings.pretrained.starts_network:
+        return encoder_network(workspace, workspace.stages / PRETRAIN)
     trainer = trainer_name(workspace.stages / PRETRAIN, asked, default)
     sides = texts(workspace, "pretrain", settings.curriculum.split_compounds == "always")
 
@@ -69,6 +72,8 @@ def neural(
     settings, plan, pieces = workspace.settings, workspace.settings.curriculum, subwords(workspace)
     with_pbt = None if request.with_pbt == NO_BITEXT else request.with_pbt
     start = request.start or (plan.start_with_pbt if with_pbt else plan.start)
+    if start == SCRATCH and not request.start and settings.pretrained.starts_network:
+        start = PRETRAIN
     default_trainer = request.trainer or default_trainer
     origin, updates, inherited = None, settings.nmt.updates, set()
     if start == PRETRAIN:
@@ -85,6 +90,8 @@ def neural(
         raise HybridMTError(f"The system {name} cannot start from itself; use another --name.")
     trainer = trainer_name(workspace.systems / name, request.trainer, default_trainer)
     training = replace(settings.nmt, updates=max(round(request.share * updates), 1))
+    if origin and settings.pretrained.starts_network:
+        training = replace(training, learning_rate=settings.pretrained.learning_rate)
     wanted = plan.denoising == "always" or (
         plan.denoising == "once" and "denoising" not in inherited
     )
@@ -98,23 +105,12 @@ def neural(
     bitexts = _bitexts(workspace, with_pbt) if with_pbt else {}
 
     def build(folder: Path) -> None:
-        from hybrid_mt.pipeline.training import train_translation  # imports torch
+        from hybrid_mt.pipeline.training import Lesson, train_translation  # imports torch
 
         path = pieces.folder / SUBWORDS_FILE
         data = {to: stage.folder for to, stage in bitexts.items()}
-        start_folder = origin.folder if origin else None
-        train_translation(
-            workspace,
-            sides,
-            path,
-            publisher,
-            training,
-            data,
-            denoising,
-            start_folder,
-            trainer,
-            folder,
-        )
+        lesson = Lesson(sides, path, training, data, denoising, origin.folder if origin else None)
+        train_translation(workspace, lesson, publisher, trainer, folder)
         publisher.publish(folder, "neural", subwords=relative(path, folder), trainer=trainer)
 
     depends_on = {

@@ -7,10 +7,7 @@ from typing import Any
 
 from hybrid_mt.align.links import Bitext
 from hybrid_mt.lexicon.lexicon import Lexicon
-from hybrid_mt.pbt.engine import INI_FILE
-from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.pbt.systems import SystemBuilder
-from hybrid_mt.pbt.unsupervised_tuning import tune_without_references
 from hybrid_mt.pbt.word_table import word_table
 from hybrid_mt.pipeline.engines import check_engine, engine_name, open_engine
 from hybrid_mt.pipeline.stage import Stage
@@ -20,6 +17,7 @@ from hybrid_mt.pipeline.stages.lexicon import lexicon
 from hybrid_mt.pipeline.stages.systems import Publisher, dev_digests, dev_lines
 from hybrid_mt.pipeline.stages.text import texts
 from hybrid_mt.pipeline.workspace import Workspace
+from hybrid_mt.runtime.files import SCRATCH
 
 
 def iteration_number(name: str) -> int | None:
@@ -36,6 +34,7 @@ def iteration(workspace: Workspace, number: int) -> Stage:
     )
     lms = {language: _language_model(workspace, language) for language in settings.languages}
     publisher = Publisher.of(workspace, lexicon(workspace))
+    criterion = publisher.criterion
     depends_on: dict[str, Any] = {
         "engine": engine,
         "decode": settings.decode,
@@ -53,37 +52,37 @@ def iteration(workspace: Workspace, number: int) -> Stage:
     else:
         data = dict.fromkeys(settings.languages, lexicon(workspace))
 
-    def build(folder: Path) -> None:
+    def build_direction(source: str, to: str, folder: Path) -> None:
         lines = dev_lines(workspace)
         dev = {code: sides[code].codec().encode(text) for code, text in (lines or {}).items()}
+        builder = SystemBuilder(
+            engine=open_engine(settings, workspace.folder, engine, folder),
+            folder=folder / f"{source}-{to}",
+            lm_folder=lms[to].folder,
+            lm_order=settings.lm.order,
+            dev=judges(workspace, criterion)[to] if criterion else (dev[source], dev[to]),
+            decoding=settings.decode,
+            beam=settings.pbt.beam,
+            tuning=settings.tuning,
+            seed=settings.seed,
+        )
+        builder.folder.mkdir(exist_ok=True)
+        if number:
+            bitext = Bitext.load(data[to].folder)
+            if settings.pbt.forward_translations:
+                bitext = bitext.with_reverse_of(Bitext.load(data[source].folder))
+            builder.from_bitext(bitext, settings.extract)
+        else:
+            names = f"{source}-{to}", f"{to}-{source}"
+            forward, backward = (Lexicon.load(data[to].folder / name) for name in names)
+            corpora = sides[source].corpus(), sides[to].corpus()
+            builder.from_words(word_table(forward, backward, *corpora))
+
+    def build(folder: Path) -> None:
         for source, to in settings.directions:
-            builder = SystemBuilder(
-                engine=open_engine(workspace, engine, folder),
-                folder=folder / f"{source}-{to}",
-                lm_folder=lms[to].folder,
-                lm_order=settings.lm.order,
-                dev=(dev[source], dev[to]) if dev else None,
-                decoding=settings.decode,
-                beam=settings.pbt.beam,
-                tuning=settings.tuning,
-                seed=settings.seed,
-            )
-            builder.folder.mkdir(exist_ok=True)
-            if number:
-                bitext = Bitext.load(data[to].folder)
-                if settings.pbt.forward_translations:
-                    bitext = bitext.with_reverse_of(Bitext.load(data[source].folder))
-                builder.from_bitext(bitext, settings.extract)
-            else:
-                lexicons = (
-                    Lexicon.load(data[to].folder / x) for x in (f"{source}-{to}", f"{to}-{source}")
-                )
-                forward, backward = lexicons
-                builder.from_words(
-                    word_table(forward, backward, sides[source].corpus(), sides[to].corpus())
-                )
-        if publisher.criterion and settings.tuning.rounds:
-            _tune_by_criterion(workspace, engine, publisher.criterion, folder)
+            if not (finished := folder / SCRATCH / to).exists():
+                build_direction(source, to, folder)
+                finished.mkdir(parents=True)
         publisher.publish(folder, "phrase-based", engine=engine)
 
     needs = (*data.values(), *lms.values(), *publisher.needs)
@@ -96,15 +95,6 @@ def iteration(workspace: Workspace, number: int) -> Stage:
     )
 
 
-def _tune_by_criterion(workspace: Workspace, engine: str, criterion: Stage, folder: Path) -> None:
-    settings, judge = workspace.settings, judges(workspace, criterion)
-    inis = [MosesIni.read(folder / f"{s}-{to}" / INI_FILE) for s, to in settings.directions]
-    decoders = [open_engine(workspace, engine, folder).decoder(x, settings.pbt.beam) for x in inis]
-    by_direction = [judge[to] for _, to in settings.directions]
-    for tuned in tune_without_references(decoders, inis, by_direction):
-        tuned.write(tuned.path)
-
-
 def _language_model(workspace: Workspace, language: str) -> Stage:
     settings, text, engine = (
         workspace.settings.lm,
@@ -113,7 +103,9 @@ def _language_model(workspace: Workspace, language: str) -> Stage:
     )
 
     def build(folder: Path) -> None:
-        open_engine(workspace, engine, folder).estimate_lm(text.corpus(), settings.order, folder)
+        open_engine(workspace.settings, workspace.folder, engine, folder).estimate_lm(
+            text.corpus(), settings.order, folder
+        )
 
     depends_on = {"engine": engine, "lm": settings, "files": text.part}
     return Stage(workspace.stages / f"lm.{language}", depends_on, (text.stage,), build)

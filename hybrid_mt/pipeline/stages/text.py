@@ -1,5 +1,6 @@
 """The stages that prepare text, and the view of it that later stages get."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -18,7 +19,7 @@ from hybrid_mt.text.codec import Codec
 from hybrid_mt.text.compounds import Splitter
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.joining import Joiner
-from hybrid_mt.text.preparation import REPORT_FILE, prepare
+from hybrid_mt.text.preparation import REPORT_FILE, prepare, sizes_of
 from hybrid_mt.text.subwords import learn_subwords
 
 SUBWORDS_FILE = "subwords.model"
@@ -104,10 +105,16 @@ def _prepared(workspace: Workspace, language: str) -> Stage:
     settings, inputs = workspace.settings, workspace.inputs
 
     def build(folder: Path) -> None:
-        prepare(inputs.mono(language), language, settings.prepare, folder, settings.threads)
+        files, held_out = inputs.mono_with_encodings(language), frozenset(inputs.overlap(language))
+        prepare(files, language, settings.prepare, folder, settings.workers, held_out)
 
     files = inputs.digests(settings.data.mono.get(language, []))
-    depends_on = {"language": language, "files": files, "prepare": settings.prepare}
+    depends_on = {
+        "language": language,
+        "files": files,
+        "prepare": settings.prepare,
+        "held out": hashlib.sha256("\n".join(inputs.overlap(language)).encode()).hexdigest(),
+    }
     return Stage(workspace.stages / f"prepare.{language}", depends_on, (), build)
 
 
@@ -122,10 +129,11 @@ def _selected(workspace: Workspace, language: str) -> Stage:
     def build(folder: Path) -> None:
         corpus, report = Corpus.load(large.folder / "corpus"), read_json(large.folder / REPORT_FILE)
         rows = comparable_part(corpus, Corpus.load(small.folder / "corpus"), settings.seed)
-        corpus.take(rows).by_frequency().save(folder / "corpus")
+        kept = corpus.take(rows).by_frequency()
+        kept.save(folder / "corpus")
         Codec.load(language, large.folder).save(folder)
         offsets = np.searchsorted(rows, report["file_offsets"]).tolist()
-        write_json(folder / REPORT_FILE, {"sentences": len(rows), "file_offsets": offsets})
+        write_json(folder / REPORT_FILE, {**sizes_of(kept), "file_offsets": offsets})
         note(f"  {language}: {len(rows):,} of {len(corpus):,} sentences suit the {other} text")
 
     home = workspace.stages / f"select.{language}"

@@ -1,67 +1,22 @@
-"""ARPA files."""
+"""Reading ARPA files."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
 from hybrid_mt.lm.ngrams import SPECIAL_WORDS, UNKNOWN, NGrams, Order
-from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.arrays import Array
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.hashing import number_keys, pair_keys
-from hybrid_mt.runtime.jit import loop
-from hybrid_mt.runtime.parallel import spans, thread_map
 from hybrid_mt.text.corpus import vocabulary_of
-from hybrid_mt.text.fields import NEWLINE, Fields, Vocabulary, read_fields
+from hybrid_mt.text.fields import Fields, Vocabulary, read_fields
 from hybrid_mt.text.reading import place
-from hybrid_mt.text.writing import NUMBER_BYTES, put_byte, put_float, put_words, spellings
 
-_TAB, _BACKSLASH = b"\t\\"
+_BACKSLASH = ord("\\")
 _MISSING_UNKNOWN = -100.0  # what KenLM gives <unk> in a model that lacks it
-
-
-def write_arpa(model: NGrams, file: IO[bytes], threads: int = 0) -> None:
-    spelled = spellings(model.words)
-    word_bytes = spelled.lengths + 1
-
-    def format_span(span: tuple[int, int, int]) -> Array:
-        n, start, end = span
-        words = _spell_out(model.orders[:n], np.arange(start, end))
-        out = np.empty(word_bytes[words].sum() + 2 * NUMBER_BYTES * len(words), np.uint8)
-        order = Order(*(column[start:end] for column in model.orders[n - 1]))
-        return out[: _format_ngrams(out, spelled, words, order, n < len(model.orders))]
-
-    sizes = [len(order.word) for order in model.orders]
-    file.write(b"\\data\\\n")
-    file.writelines(b"ngram %d=%d\n" % entry for entry in enumerate(sizes, 1))
-    for n, size in enumerate(sizes, 1):
-        file.write(b"\n\\%d-grams:\n" % n)
-        for text in thread_map(format_span, [(n, *span) for span in spans(size, 1 << 16)], threads):
-            file.write(text.data)
-    file.write(b"\n\\end\\\n")
-
-
-def _spell_out(orders: list[Order], ngrams: Array) -> Array:
-    """The words of some n-grams of the last order: [n-grams, n]."""
-    words = np.empty((len(ngrams), len(orders)), np.int32)
-    for column, order in reversed(list(enumerate(orders))):
-        words[:, column], ngrams = order.word[ngrams], order.context[ngrams]
-    return words
-
-
-@loop
-def _format_ngrams(out: Array, spelled: Ragged, words: Array, order: Order, backoff: bool) -> int:
-    at = 0
-    for row in range(len(words)):
-        at = put_byte(out, put_float(out, at, float(order.probability[row])), _TAB)
-        at = put_words(out, at, spelled, words[row])
-        if backoff:
-            at = put_float(out, put_byte(out, at, _TAB), float(order.backoff[row]))
-        at = put_byte(out, at, NEWLINE)
-    return at
 
 
 def read_arpa(path: Path) -> NGrams:
