@@ -12,8 +12,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import timed
 
 from hybrid_mt.align.evaluation import Gold, quality, read_gold
 from hybrid_mt.align.links import read_links
@@ -33,17 +34,6 @@ for line in open(text, encoding="utf-8"):
 """
 # Choices about the aligner were made on this many gold lines, so the rest are scored apart.
 DEVELOPMENT_LINES = 100
-
-
-def timed(command, output):
-    """Seconds and peak megabytes."""
-    with output.open("wb") as file:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=file)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss // 1024
 
 
 def error_rates(links, gold):
@@ -71,7 +61,8 @@ def main(arguments, scratch):
         commands |= {name: peers[name] for name in arguments.peers}
     rows = []
     for name, command in commands.items():
-        seconds, megabytes = zip(*(timed(command, out) for _ in range(arguments.runs)), strict=True)
+        runs = [timed(command, scratch, out) for _ in range(arguments.runs)]
+        seconds, megabytes = [x.seconds for x in runs], [x.megabytes or 0 for x in runs]
         rows.append([name, f"{statistics.median(seconds):.2f}", max(megabytes)])
         if arguments.gold:
             links = read_links(out)

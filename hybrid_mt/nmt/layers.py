@@ -26,6 +26,9 @@ class Memory:
     keys: Tensor
     values: Tensor
 
+    def contiguous(self) -> "Memory":
+        return Memory(self.keys.contiguous(), self.values.contiguous())
+
     def select(self, rows: Tensor) -> "Memory":
         return Memory(self.keys.index_select(0, rows), self.values.index_select(0, rows))
 
@@ -45,14 +48,25 @@ class Attention(nn.Module):
         )
 
     def forward(self, x: Tensor, memory: Memory, bias: Tensor | None) -> Tensor:
-        """x is [B, T, width]; `bias` is added to the [B, heads, T, S] attention logits."""
-        queries = _for_attention(self.query(x)).unflatten(2, (self.heads, -1)).transpose(1, 2)
+        """x is [B, T, width]; `bias` is added to the [B, heads, T, S] attention logits.
+
+        In a beam search, the hypotheses of a sentence are its T queries of the source.
+        """
+        queries = (
+            _for_attention(self.query(x))
+            .view(len(memory.keys), -1, self.heads, x.shape[2] // self.heads)
+            .transpose(1, 2)
+        )
         rate = self.rate if self.training else 0.0
         with torch.autocast("cpu", enabled=False):
-            mixed = functional.scaled_dot_product_attention(
-                queries, memory.keys, memory.values, bias, rate
-            )
-        return self.output(mixed.transpose(1, 2).flatten(2))  # type: ignore[no-any-return]
+            if x.shape[1] == 1 and not x.is_cuda and not rate:  # the fused kernel is slow to start
+                logits = queries @ memory.keys.transpose(2, 3) * queries.shape[3] ** -0.5
+                mixed = (logits if bias is None else logits + bias).softmax(3) @ memory.values
+            else:
+                mixed = functional.scaled_dot_product_attention(
+                    queries, memory.keys, memory.values, bias, rate
+                )
+        return self.output(mixed.transpose(1, 2).reshape(x.shape))  # type: ignore[no-any-return]
 
 
 def _for_attention(x: Tensor) -> Tensor:

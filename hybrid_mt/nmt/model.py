@@ -19,13 +19,15 @@ class DecoderState:
     caches: list[LayerCache]
     position: int = 0
 
-    def select(self, rows: Tensor, same_sources: bool = False) -> None:
-        """Keep the given rows; with `same_sources`, each takes the place of one with its source."""
+    def select(self, rows: Tensor, sources: Tensor | None) -> None:
+        """Keep the given hypotheses, equally many for each of `sources`; None for all of them."""
         for cache in self.caches:
             cache.target = cache.target.select(rows) if cache.target else None
-            if not same_sources:
-                cache.source = cache.source.select(rows)
-        self.languages, self.source_bias = self.languages[rows], self.source_bias[rows]
+            if sources is not None:
+                cache.source = cache.source.select(sources)
+        self.languages = self.languages[rows]
+        if sources is not None:
+            self.source_bias = self.source_bias[sources]
 
 
 class Transformer(nn.Module):
@@ -61,6 +63,8 @@ class Transformer(nn.Module):
     ) -> DecoderState:
         encoded = self.encode(source, languages)
         caches = [LayerCache(layer.source_attention.remember(encoded)) for layer in self._decoder()]
+        if not self.training:  # each step of a search would otherwise copy them
+            caches = [LayerCache(cache.source.contiguous()) for cache in caches]
         return DecoderState(target_languages, _padding_bias(source), caches)
 
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:

@@ -90,7 +90,7 @@ def _greedy(
         if not len(remaining):
             break
         if len(remaining) < _WORTH_DROPPING * len(rows):
-            state.select(remaining)
+            state.select(remaining, remaining)
             rows, last, going = rows[remaining], last[remaining], going[remaining]
     return output
 
@@ -141,14 +141,14 @@ def _beam(
         going &= (ended[rows] < beam) & ~at_limit
 
         parents, words = first_of_row[:, None] + choice // totals.shape[2], choice % totals.shape[2]
-        same_sources = parents.numel() == len(tokens)
+        sources = None
         if (step + 1) % STEPS_BETWEEN_CHECKS[device.type] == 0:
             remaining = going.nonzero()[:, 0]
             if not len(remaining):
                 break
             if len(remaining) < _WORTH_DROPPING * len(rows):
                 parents, words, rows = parents[remaining], words[remaining], rows[remaining]
-                scores, going, same_sources = scores[remaining], going[remaining], False
-        state.select(parents.flatten(), same_sources)
+                scores, going, sources = scores[remaining], going[remaining], remaining
+        state.select(parents.flatten(), sources)
         tokens = torch.cat([tokens[parents.flatten()], words.view(-1, 1)], dim=1)
     return output

@@ -60,6 +60,19 @@ def number_keys(keys: Array) -> tuple[Array, Array]:
     return numbers, first[:distinct].copy()
 
 
+@inline
+def find_hash(hashes: Array, wanted: int) -> int:
+    """Its place among sorted ones, or ABSENT. They are spread evenly, so it can be guessed."""
+    last, at = len(hashes) - 1, 0
+    for _ in range(4):
+        at = min(max(at + int((wanted - hashes[at]) / 2.0**63 * last), 0), last)
+    while at < last and hashes[at] < wanted:
+        at += 1
+    while at > 0 and hashes[at] > wanted:
+        at -= 1
+    return at if hashes[at] == wanted else ABSENT
+
+
 def pair_keys(left: Array, right: Array) -> Array:
     """One int64 key for each pair of non-negative int32 numbers."""
     keys: Array = left.astype(np.int64) << 32 | right

@@ -17,7 +17,8 @@ from hybrid_mt.pbt.table_file import read_table
 from hybrid_mt.runtime.arrays import Array, Ragged, map_array
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import build_once, read_json, stamp_of, write_json
-from hybrid_mt.runtime.hashing import ABSENT, hash_spans
+from hybrid_mt.runtime.hashing import ABSENT, find_hash, mix
+from hybrid_mt.runtime.jit import kernel
 from hybrid_mt.text.corpus import Corpus, look_up, vocabulary_of
 from hybrid_mt.text.fields import Vocabulary
 
@@ -100,17 +101,8 @@ class Model:
 
     def match(self, source: Corpus) -> Array:
         """[token, length - 1]: the table's source phrase that starts at a token, or ABSENT."""
-        hashes = self.table.hashes
         rows = source.renumbered(look_up(source.words, self._source_vocabulary, ABSENT))
-        matches = np.full((len(rows.values), self.longest_phrase), ABSENT, np.int32)
-        room = np.repeat(rows.offsets[1:], rows.lengths) - np.arange(len(rows.values))
-        for length in range(1, self.longest_phrase + 1 if len(hashes) else 0):
-            starts = np.flatnonzero(room >= length)
-            wanted = hash_spans(rows.values, starts, starts + length)
-            nearest = np.minimum(np.searchsorted(hashes, wanted), len(hashes) - 1)
-            found = hashes[nearest] == wanted
-            matches[starts[found], length - 1] = nearest[found]
-        return matches
+        return _match(rows, self.table.hashes, self.longest_phrase)
 
     def pairs_of(self, phrases: Array) -> Ragged:
         first = self.table.first
@@ -128,3 +120,16 @@ class Model:
     @cached_property
     def _source_vocabulary(self) -> Vocabulary:
         return vocabulary_of(self.table.source.words)
+
+
+@kernel
+def _match(sentences: Ragged, hashes: Array, longest: int) -> Array:
+    matches = np.full((len(sentences.values), longest), ABSENT, np.int32)
+    for row in range(len(sentences.offsets) - 1):
+        end = sentences.offsets[row + 1]
+        for start in range(sentences.offsets[row], end):
+            state = 0
+            for length in range(min(longest, end - start)):
+                state = mix(state, sentences.values[start + length])
+                matches[start, length] = find_hash(hashes, state)
+    return matches

@@ -35,6 +35,8 @@ def default_recipe(words: int) -> Tree:
         "subwords": {"merges": 8000 if large else 3000},
         "pbt": {"sentences": 100_000 * cores()},
         "tuning": {"restarts": 5, "sentences": 1500},  # more takes longer and finds no better
+        # A "base" encoder has thirty times the weights of the network that a CPU gets.
+        "pretrained": {"use": "both" if device == "cuda" else "lexicon"},
         "model": model,
         "nmt": {"batch_tokens": batch, "updates": updates, "validate_every": updates // 10, **nmt},
     }
