@@ -42,7 +42,7 @@ class Attention(nn.Module):
         self.output = nn.Linear(settings.width, settings.width)
 
     def remember(self, x: Tensor) -> Memory:
-        both = _for_attention(self.key_value(x))
+        both = self._for_attention(self.key_value(x))
         return Memory(
             *(half.transpose(1, 2) for half in both.unflatten(2, (2, self.heads, -1)).unbind(2))
         )
@@ -53,25 +53,25 @@ class Attention(nn.Module):
         In a beam search, the hypotheses of a sentence are its T queries of the source.
         """
         queries = (
-            _for_attention(self.query(x))
+            self._for_attention(self.query(x))
             .view(len(memory.keys), -1, self.heads, x.shape[2] // self.heads)
             .transpose(1, 2)
         )
         rate = self.rate if self.training else 0.0
-        with torch.autocast("cpu", enabled=False):
-            if x.shape[1] == 1 and not x.is_cuda and not rate:  # the fused kernel is slow to start
-                logits = queries @ memory.keys.transpose(2, 3) * queries.shape[3] ** -0.5
-                mixed = (logits if bias is None else logits + bias).softmax(3) @ memory.values
-            else:
-                mixed = functional.scaled_dot_product_attention(
-                    queries, memory.keys, memory.values, bias, rate
-                )
+        if x.is_cuda:
+            mixed = functional.scaled_dot_product_attention(
+                queries, memory.keys, memory.values, bias, rate
+            )
+        else:  # for sentences, the CPU's fused kernel is the slower way
+            with torch.autocast("cpu", enabled=False):
+                logits = queries * queries.shape[3] ** -0.5 @ memory.keys.transpose(2, 3)
+                weights = (logits if bias is None else logits + bias.to(logits.dtype)).softmax(3)
+                mixed = dropout(weights, rate, self.training) @ memory.values
         return self.output(mixed.transpose(1, 2).reshape(x.shape))  # type: ignore[no-any-return]
 
-
-def _for_attention(x: Tensor) -> Tensor:
-    """On a CPU, attention over short sequences is several times faster in float32."""
-    return x if x.is_cuda else x.float()
+    def _for_attention(self, x: Tensor) -> Tensor:
+        """On a CPU, the tiny products of a search are several times faster in float32."""
+        return x if x.is_cuda or self.training else x.float()
 
 
 @dataclass

@@ -61,12 +61,13 @@ class _CrossEntropy(torch.autograd.Function):
         size = max(_LOGITS_PER_CHUNK[hidden.device.type] // len(weight), 256)
         for states, wanted in zip(hidden.split(size), words[:, None].split(size), strict=True):
             logits = torch.nn.functional.linear(states, weight, bias)
-            log_p = logits.log_softmax(1, dtype=torch.float32)
-            loss -= (1 - smoothing) * log_p.gather(1, wanted).sum() + smoothing * log_p.mean(
-                1
-            ).sum()
+            # On a CPU, softmax is eight times as fast as log_softmax and exp.
+            p, own = logits.softmax(1, dtype=torch.float32), logits.gather(1, wanted).float()
+            # The mean of log p is the wanted word's, shifted as the logits are.
+            above_mean = own - logits.mean(1, keepdim=True, dtype=torch.float32)
+            loss -= (p.gather(1, wanted).clamp(min=1e-35).log() - smoothing * above_mean).sum()
             # d loss / d logits = p - the smoothed one-hot target
-            error = log_p.exp_().sub_(smoothing / len(weight))
+            error = p.sub_(smoothing / len(weight))
             error.scatter_add_(1, wanted, torch.full_like(error[:, :1], smoothing - 1))
             by_bias += error.sum(0)
             error = error.to(logits.dtype)

@@ -43,7 +43,7 @@ class Inputs:
         return paths
 
     def mono(self, language: str) -> list[Path]:
-        return self.files(self._settings.data.mono.get(language, []))
+        return list(dict.fromkeys(self.files(self._settings.data.mono.get(language, []))))
 
     def encoding(self, path: Path) -> str:
         named = self._settings.data.encodings

@@ -17,9 +17,11 @@ _BY_CORPUS = {
     "lm": (1.5, 130),
     "vectors": (105.0, 10),
 }
-_BY_BITEXT = {"bitext": (30.0, 20), "aligned": (25.0, 20), "iter": (15.0, 900)}
-_LEXICON_SECONDS, _ADVERSARIAL_SECONDS_PER_WEIGHT, _TUNING_SECONDS_PER_WORD = 300, 2e-8, 4e-4
-_OPERATIONS_PER_CORE_SECOND = 1.5e11
+_BY_BITEXT = {"bitext": (35.0, 20), "aligned": (30.0, 20)}
+_EXTRACTION = 15.0, 1000
+_LEXICON_SECONDS, _ENCODER_SECONDS = 100, 80
+_SECONDS_PER_TUNED_SENTENCE, _USUAL_ROUNDS = 0.003, 8
+_OPERATIONS_PER_CORE_SECOND = 1.2e11
 
 
 class Planned(NamedTuple):
@@ -45,29 +47,26 @@ def _cost(workspace: Workspace, stage: Stage) -> tuple[float, float]:
     own = stage.name.rpartition(".")[2].rpartition("-")[2]
     languages = [own] if "." in stage.name and own in settings.languages else settings.languages
     millions = sum(map(inputs.words, languages)) / 1e6
-    sampled = sum(
-        inputs.words(x) * min(settings.pbt.sentences / inputs.sentences(x), 1) for x in languages
-    )
+    shares = {x: min(settings.pbt.sentences / inputs.sentences(x), 1) for x in languages}
+    sampled = sum(inputs.words(x) * share for x, share in shares.items()) / 1e6
     if kind in _BY_CORPUS:
         return _BY_CORPUS[kind][0] * millions, _BY_CORPUS[kind][1] * millions
     if kind in _BY_BITEXT:
         beam = max(settings.pbt.beam / 100, 1) if kind == "bitext" else 1
-        return _BY_BITEXT[kind][0] * beam * sampled / 1e6, _BY_BITEXT[kind][1] * sampled / 1e6
+        return _BY_BITEXT[kind][0] * beam * sampled, _BY_BITEXT[kind][1] * sampled
     if kind.startswith("iter"):
-        rounds = min(settings.tuning.rounds, 8) if settings.data.dev else 0
-        tuning = (
-            _TUNING_SECONDS_PER_WORD
-            * rounds
-            * 15
-            * min(settings.tuning.sentences, 1000 + millions * 200)
-        )
-        seconds, size = (x * sampled / 1e6 * (kind != "iter0") for x in _BY_BITEXT["iter"])
+        rounds = min(settings.tuning.rounds, _USUAL_ROUNDS) if settings.data.dev else 1
+        tuning = _SECONDS_PER_TUNED_SENTENCE * rounds * settings.tuning.sentences
+        seconds, size = (x * sampled * (kind != "iter0") for x in _EXTRACTION)
         return tuning + seconds, 20 + size
-    if kind in ("lexicon", "encode"):
-        mapping, share = settings.mapping, min(0.04 + millions / 15, 1)
+    if kind == "lexicon":
+        share, mapping = min(0.08 + millions / 15, 1), settings.mapping
         adversarial = settings.lexicon.method == "embeddings" and mapping.start == "adversarial"
-        weights = mapping.epochs * mapping.epoch_size * mapping.hidden**2 / 32 * adversarial
-        return _LEXICON_SECONDS * share + _ADVERSARIAL_SECONDS_PER_WEIGHT * weights, 50 * share
+        samples = 2 * mapping.epochs * mapping.epoch_size * (mapping.discriminator_steps + 1)
+        seconds = 6 * mapping.hidden**2 * samples * adversarial / _OPERATIONS_PER_CORE_SECOND
+        return _LEXICON_SECONDS * share + seconds, 40 * share
+    if kind == "encode":
+        return _ENCODER_SECONDS * min(1 + millions, 5), 50
     if "trainer" in stage.settings:
         return _training_cost(workspace, stage)
     return 0, 0

@@ -146,6 +146,18 @@ def test_divergence_stops_training(tmp_path):
         final_weights(torch_trainer.train, job, tmp_path)
 
 
+def test_divergence_leaves_the_last_good_checkpoint(tmp_path, monkeypatch):
+    job = small_job()
+    with monkeypatch.context() as patch, pytest.raises(HybridMTError, match="diverged"):
+        patch.setattr(
+            torch_trainer, "learning_rate", lambda x, n: 1e30 if n > 8 else learning_rate(x, n)
+        )
+        final_weights(torch_trainer.train, job, tmp_path / "a")
+    resumed = final_weights(torch_trainer.train, job, tmp_path / "a")
+    assert list(resumed) == [12]
+    assert torch.equal(resumed[12], final_weights(torch_trainer.train, job, tmp_path / "b")[12])
+
+
 def test_what_the_fairseq_plugin_imports_needs_only_torch_and_numpy():
     script = (
         "import sys, torch, numpy.random; before = set(sys.modules)\n"
