@@ -57,16 +57,16 @@ def test_the_tutorial(sample, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(("python", "source"), [("python3.10", "wheel"), ("python3.11", "git")])
 def test_the_demo_runs_where_the_package_is_installed(tmp_path, python, source):
-    """The environment sees the interpreter's own packages, to spare a download of torch."""
+    """The environment borrows the interpreter's torch, to spare gigabytes of download."""
     if not shutil.which(python) or subprocess.run([python, "-c", "import torch"]).returncode:
         pytest.skip(f"needs {python} with torch on the PATH")
     torch_home = subprocess.check_output(
         [python, "-c", "import torch; print(torch.__path__[0])"], text=True
     )
     subprocess.run([python, "-m", "venv", tmp_path / "env"], check=True)
-    (next(tmp_path.glob("env/lib/*/site-packages")) / "torch.pth").write_text(
-        str(Path(torch_home.strip()).parent)
-    )
+    for part in Path(torch_home.strip()).parent.glob("*torch*"):
+        if part.name.startswith(("torch-", "torchgen", "functorch")) or part.name == "torch":
+            (next(tmp_path.glob("env/lib/*/site-packages")) / part.name).symlink_to(part)
     pip, target = [tmp_path / "env/bin/python", "-m", "pip", "--quiet"], f"git+{ROOT.as_uri()}"
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", target], cwd=tmp_path, check=True)
