@@ -39,7 +39,10 @@ def read_dictionary(path: Path, encoding: str | None = None) -> Pairs:
 
 
 def with_entries(lexicon: Lexicon, pairs: Pairs) -> Lexicon:
-    """The given translations come first, and their words are never silent."""
+    """The given translations come first.
+
+    A dictionary also translates articles, so silent words stay as silent as they were.
+    """
     if not pairs:
         return lexicon
     pairs = list(dict.fromkeys(pairs))
@@ -47,6 +50,8 @@ def with_entries(lexicon: Lexicon, pairs: Pairs) -> Lexicon:
     given = add_words([word for word, _ in pairs], sources)
     senses = Counter(word for word, _ in pairs)
     shares = np.array([_GIVEN_SHARE / senses[word] for word, _ in pairs], np.float32)
+    silent = np.pad(lexicon.silent, (0, len(sources) - len(lexicon.silent)))
+    shares *= 1 - silent[given]
     words = np.append(given, lexicon.candidates.row_of_value)
     candidates = np.append(
         add_words([word for _, word in pairs], targets), lexicon.candidates.values
@@ -57,7 +62,5 @@ def with_entries(lexicon: Lexicon, pairs: Pairs) -> Lexicon:
     )
     first_copies = np.sort(np.unique(words * len(targets) + candidates, return_index=True)[1])
     kept = first_copies[np.argsort(words[first_copies], kind="stable")]
-    silent = np.pad(lexicon.silent, (0, len(sources) - len(lexicon.silent)))
-    silent[given] = 0
     rows = Ragged(candidates[kept], offsets_of(np.bincount(words[kept], minlength=len(sources))))
     return Lexicon(list(sources), list(targets), rows, scores[kept].astype(np.float32), silent)

@@ -108,9 +108,14 @@ class Encoder:
         )
         network = Transformer(settings, len(pieces))
         kind = weights["embeddings.token_type_embeddings.weight"][0]
+        # A layer norm follows the sum of the embeddings, so neither their common part nor their
+        # scale matters there. But the words' also give the logits, which should start small.
+        words = self._embeddings(pieces)
+        common = words.mean(dim=0)
+        scale = settings.width**-0.5 / (words - common).std()
         state = {
-            "words.weight": self._embeddings(pieces),
-            "positions.weight": positions[: settings.positions] + kind,
+            "words.weight": scale * (words - common),
+            "positions.weight": scale * (positions[: settings.positions] + kind + common),
             "languages.weight": torch.zeros(2, settings.width),
         }
         for part in ("weight", "bias"):
@@ -121,6 +126,10 @@ class Encoder:
                     state[f"encoder.{layer}.{ours}.{part}"] = torch.cat(found)
         network.load_state_dict(state, strict=False)
         network.copy_encoder_to_decoder()
+        for layer in network.decoder:  # the source is in the same space as the target
+            layer.get_submodule("source_attention").load_state_dict(
+                layer.get_submodule("attention").state_dict()
+            )
         return network
 
     def _embeddings(self, pieces: Sequence[str]) -> Tensor:

@@ -4,7 +4,7 @@ from support import corpus, lines_of
 
 from hybrid_mt.lexicon import csls
 from hybrid_mt.lexicon.counting import lexicons_from_counts
-from hybrid_mt.lexicon.dictionary import read_dictionary
+from hybrid_mt.lexicon.dictionary import read_dictionary, with_entries
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.names import copying_names
 from hybrid_mt.lexicon.precision import precision
@@ -102,6 +102,12 @@ def test_silent_words_become_two_word_phrases():
         ("in der", "v", "[[0, 0]]"),
     }
     assert ("pes", "der Hund", "[[0, 1]]") in pairs(word_table(backward, forward, *texts[::-1]))
+
+
+def test_a_dictionary_entry_for_an_article_leaves_it_silent():
+    lexicon = by_hand(["der", "Hund"], ["pes"], [[0], [0]], [0.8, 0])
+    seeded = with_entries(lexicon, [("der", "ten"), ("Igel", "ježek")])
+    assert lines_of(seeded.word_by_word(corpus("der Igel"))) == ["ježek"]
 
 
 def test_precision(tmp_path):
