@@ -3,6 +3,7 @@
 import shutil
 import statistics
 import time
+from dataclasses import replace
 
 import numpy as np
 from timing import OURS, Timed, home_of, quoted, report, timed
@@ -154,7 +155,8 @@ def decode(bench):
 
     def ours(beam, threads, file):
         flags = "--beam", beam, "--threads", threads
-        return bench.ours(["decode", "--cache", "-f", ini.path, *flags, file])
+        warm = replace(bench, first_run=False)  # `startup` shows what compiling the decoder takes
+        return warm.ours(["decode", "--cache", "-f", ini.path, *flags, file])
 
     def without(loading, whole):
         return Timed(whole.seconds - loading.seconds, stopped=whole.stopped)

@@ -43,7 +43,7 @@ def train(
         fused=True,
     )
     checkpoint = folder / SCRATCH / _CHECKPOINT
-    checkpoint.parent.mkdir(exist_ok=True)
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
     first = _restore(network, optimizer, checkpoint) if checkpoint.exists() else 0
     losses = []
     network.train()

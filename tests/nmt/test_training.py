@@ -204,7 +204,8 @@ def test_the_full_size_network_takes_real_steps(tmp_path):
         )
         network = network or job.network()
         before = network.words.weight.clone()
-        torch_trainer.train(job, network, tmp_path, lambda _, loss, __: losses.append(loss))
+        folder = tmp_path / type(settings).__name__
+        torch_trainer.train(job, network, folder, lambda _, loss, __: losses.append(loss))
         assert not torch.equal(before, network.words.weight)
         network.copy_encoder_to_decoder()
     assert [job.curriculum().is_online(update) for update in (0, 1)] == [False, True]

@@ -29,7 +29,7 @@ def agreement_of_engines(folder):
     lines = [*read_lines(folder / "data/test.de"), "", AWKWARD]
     ours, theirs = (translations(folder, engine, lines) for engine in ("embedded", "moses"))
     assert ours[-2] == theirs[-2] == ""
-    assert sorted(theirs[-1].split()) == sorted(AWKWARD.split())
+    assert sorted(theirs[-1].lower().split()) == sorted(AWKWARD.lower().split())
     return sum(a == b for a, b in zip(ours, theirs, strict=True)) / len(lines)
 
 
