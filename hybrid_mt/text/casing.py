@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +32,12 @@ def count_forms(corpus: Corpus) -> Counter[str]:
 class Truecaser:
     def __init__(self, forms: dict[str, int]) -> None:
         self._forms = forms
+
+    @cached_property
+    def _usual(self) -> dict[str, str]:
         # Of equally frequent forms, the first seen is written last and so wins.
-        by_count = sorted(forms, key=forms.__getitem__, reverse=True)[::-1]
-        self._usual = dict(zip(map(str.lower, by_count), by_count, strict=True))
+        by_count = sorted(self._forms, key=self._forms.__getitem__, reverse=True)[::-1]
+        return dict(zip(map(str.lower, by_count), by_count, strict=True))
 
     @classmethod
     def load(cls, path: Path) -> "Truecaser":

@@ -89,4 +89,5 @@ def _load(
 def _decode(decoder: Decoder, source: Corpus) -> Corpus:
     sizes = np.ones(len(source.words), np.int64)
     pieces, first_piece = cut_lines(source, sizes, _LONGEST_PHRASE_BASED_PIECE)
-    return join_lines(decoder.decode(pieces).text, first_piece)
+    # Without the table's other words, which each later step would look at.
+    return join_lines(decoder.decode(pieces).text.by_frequency(), first_piece)
