@@ -126,10 +126,9 @@ class Encoder:
                     state[f"encoder.{layer}.{ours}.{part}"] = torch.cat(found)
         network.load_state_dict(state, strict=False)
         network.copy_encoder_to_decoder()
-        for layer in network.decoder:  # the source is in the same space as the target
-            layer.get_submodule("source_attention").load_state_dict(
-                layer.get_submodule("attention").state_dict()
-            )
+        for block in network.decoder:  # the source is in the same space as the target
+            own = block.get_submodule("attention").state_dict()
+            block.get_submodule("source_attention").load_state_dict(own)
         return network
 
     def _embeddings(self, pieces: Sequence[str]) -> Tensor:
