@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,11 @@ def test_a_full_disk_ctrl_c_and_a_kill(new_workspace, uninterrupted, tmp_path):
         error = hybrid_mt("run", cwd=tmp_path, succeeds=False, preexec_fn=limit).stderr
         assert error.splitlines()[-1].startswith("Error: ")
     for stage, stop in (("iter2", signal.SIGINT), ("nmt+iter1", signal.SIGKILL)):
-        with subprocess.Popen([*COMMAND, "run"], cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        # A shell makes its background jobs, and so their children, ignore Ctrl-C.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen(
+            [*COMMAND, "run"], cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=heed
+        ) as process:
             assert f"{stage} ...\n".encode() in process.stderr
             time.sleep(0.1)
             process.send_signal(stop)
