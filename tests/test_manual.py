@@ -24,7 +24,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_shown_is_understood_and_every_link_leads_somewhere(page):
-    for arguments in re.findall(r"hybrid[-_]mt ([^|>&#\n]*)", "\n".join(blocks(page, "sh"))):
+    for arguments in re.findall(r"(?<!`)hybrid[-_]mt ([^|>&#\n]*)", "\n".join(blocks(page, "sh"))):
         command, words = get_command(app), shlex.split(arguments)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
