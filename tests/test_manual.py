@@ -30,7 +30,7 @@ def test_every_command_shown_is_understood_and_every_link_leads_somewhere(page):
             command = command.commands[words.pop(0)]
         command.make_context("hybrid-mt", words)
     for file, anchor in re.findall(r"\]\(([\w/.]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
-        text = (page.parent / (file or page.name)).read_text("utf-8").lower()
+        text = (page.parent / (file or page.name)).read_text("utf-8").lower().replace("'", "")
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.replace("-", " ")
 
 
