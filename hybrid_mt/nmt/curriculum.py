@@ -1,17 +1,16 @@
-"""What each update trains on. Both trainers ask for the loss of an update, and do the rest."""
+"""What each update trains on. Both trainers ask for the batches of an update, and do the rest."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from hybrid_mt.nmt import search
 from hybrid_mt.nmt.batches import BatchStream, Pairs
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.noise import add_noise, mask_tokens
-from hybrid_mt.nmt.objectives import masked_loss, translation_loss
+from hybrid_mt.nmt.objectives import Batch, MaskedBatch, TranslationBatch
 from hybrid_mt.nmt.settings import NMTSettings, PretrainSettings, Schedule, TrainingSettings
 from hybrid_mt.runtime.arrays import Array, Ragged
 from hybrid_mt.runtime.errors import HybridMTError
@@ -19,8 +18,8 @@ from hybrid_mt.text.symbols import END
 
 
 class Curriculum(Protocol):
-    def loss(self, network: Transformer, update: int, part: int) -> Tensor:
-        """Of one of the update's batches. It depends only on the network and these numbers."""
+    def batch(self, network: Transformer, update: int, part: int) -> Batch:
+        """One of the update's batches. It depends only on the network and these numbers."""
 
 
 def learning_rate(settings: TrainingSettings, update: int) -> float:
@@ -47,14 +46,14 @@ class MaskedLM:
         self._texts = [np.insert(text.values, text.offsets[1:], END) for text in texts]
         self._settings, self._seed = settings, seed
 
-    def loss(self, network: Transformer, update: int, part: int) -> Tensor:
+    def batch(self, network: Transformer, update: int, part: int) -> Batch:
         random, settings = _seeded(self._seed, update, part), self._settings
         languages = (np.arange(settings.streams) + update) % 2
         window = np.arange(settings.stream_tokens)
         texts = [self._texts[language] for language in languages]
         streams = np.stack([t.take(random.integers(len(t)) + window, mode="wrap") for t in texts])
         spoiled, chosen = mask_tokens(streams, len(network.output_bias), random, settings)
-        return masked_loss(network, streams, spoiled, chosen, languages)
+        return MaskedBatch(streams, spoiled, chosen, languages)
 
 
 class Translation:
@@ -93,7 +92,7 @@ class Translation:
     def is_online(self, update: int) -> bool:
         return bool(self._others_before[update + 1] == self._others_before[update])
 
-    def loss(self, network: Transformer, update: int, part: int) -> Tensor:
+    def batch(self, network: Transformer, update: int, part: int) -> Batch:
         settings, weight = self._settings, 1.0
         if self.is_online(update) and (update, part) not in self._generated:
             self._back_translate(network, update)
@@ -108,7 +107,7 @@ class Translation:
                 noise = settings.shuffle, settings.drop, settings.mask
                 weight = float(self._denoising_weight[update])
             pairs = pairs._replace(source=add_noise(pairs.source, random, *noise))
-        return weight * translation_loss(network, pairs, settings.label_smoothing)
+        return TranslationBatch(pairs, settings.label_smoothing, weight)
 
     def _back_translate(self, network: Transformer, first: int) -> None:
         """For several updates at once, which is faster, but never past the next checkpoint."""
@@ -125,7 +124,9 @@ class Translation:
         _seeded(self._seed, first, self._parts.stop + self._parts.start)
         text = Ragged.concatenate([pairs.target for pairs in wanted.values()])
         languages = np.concatenate([1 - pairs.target_languages for pairs in wanted.values()])
-        sources = search.translate(network, text, languages, temperature=settings.temperature)
+        sources = search.translate(
+            network, text, languages, temperature=settings.temperature, longest=settings.longest
+        )
         start = 0
         for key, pairs in wanted.items():
             end = start + pairs.target.size

@@ -1,18 +1,36 @@
 """Where the network runs, and at what precision."""
 
+import copy
 import ctypes
+import os
 import platform
 from functools import cache
+from typing import TypeVar
 
 import torch
+
+M = TypeVar("M", bound=torch.nn.Module)
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device.type))
+def mixed_precision(network: torch.nn.Module) -> torch.autocast:
+    weights = next(network.parameters())
+    enabled = weights.dtype == torch.float32 and has_bfloat16(weights.device.type)
+    return torch.autocast(weights.device.type, torch.bfloat16, enabled=enabled)
+
+
+def working_copy(network: M) -> M:
+    """The network itself, or on a CPU that has bfloat16 a copy in that.
+
+    There, converting to and fro as mixed precision does would take a fifth of the time.
+    """
+    weights = next(network.parameters())
+    if weights.is_cuda or weights.dtype == torch.bfloat16 or not has_bfloat16("cpu"):
+        return network
+    return copy.deepcopy(network).bfloat16()
 
 
 @cache
@@ -26,6 +44,9 @@ def has_bfloat16(device_type: str) -> bool:
 
 def keep_freed_memory() -> None:
     """Stop glibc from returning each update's tensors to the system and faulting them in again."""
+    # Each thread would keep a description of every shape of product, in the midst of that memory.
+    # oneDNN caches the kernels themselves.
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3  # from malloc.h
         ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)

@@ -7,16 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hybrid_mt.nmt.dropout import dropout
 from hybrid_mt.nmt.settings import ModelSettings
 
-
-def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
-    if not training or rate == 0 or x.is_cuda:
-        return functional.dropout(x, rate, training)
-    # On a CPU torch draws a number for each element, on one thread. One draw serves four here.
-    draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-    kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= round(rate * 2**16) - 2**15
-    return x * kept.view(torch.uint8).to(x.dtype).mul_(1 / (1 - rate))
+_VECTOR = 32  # numbers in bfloat16 that one instruction takes
 
 
 @dataclass
@@ -25,9 +19,6 @@ class Memory:
 
     keys: Tensor
     values: Tensor
-
-    def contiguous(self) -> "Memory":
-        return Memory(self.keys.contiguous(), self.values.contiguous())
 
     def select(self, rows: Tensor) -> "Memory":
         return Memory(self.keys.index_select(0, rows), self.values.index_select(0, rows))
@@ -42,21 +33,16 @@ class Attention(nn.Module):
         self.output = nn.Linear(settings.width, settings.width)
 
     def remember(self, x: Tensor) -> Memory:
-        both = self._for_attention(self.key_value(x))
-        return Memory(
-            *(half.transpose(1, 2) for half in both.unflatten(2, (2, self.heads, -1)).unbind(2))
-        )
+        both = self.key_value(x).unflatten(2, (2, self.heads, -1))
+        return Memory(*self._for_attention(both.permute(2, 0, 3, 1, 4)).unbind())
 
     def forward(self, x: Tensor, memory: Memory, bias: Tensor | None) -> Tensor:
         """x is [B, T, width]; `bias` is added to the [B, heads, T, S] attention logits.
 
         In a beam search, the hypotheses of a sentence are its T queries of the source.
         """
-        queries = (
-            self._for_attention(self.query(x))
-            .view(len(memory.keys), -1, self.heads, x.shape[2] // self.heads)
-            .transpose(1, 2)
-        )
+        queries = self.query(x).view(len(memory.keys), -1, self.heads, x.shape[2] // self.heads)
+        queries = self._for_attention(queries.transpose(1, 2))
         rate = self.rate if self.training else 0.0
         if x.is_cuda:
             mixed = functional.scaled_dot_product_attention(
@@ -64,14 +50,26 @@ class Attention(nn.Module):
             )
         else:  # for sentences, the CPU's fused kernel is the slower way
             with torch.autocast("cpu", enabled=False):
-                logits = queries * queries.shape[3] ** -0.5 @ memory.keys.transpose(2, 3)
-                weights = (logits if bias is None else logits + bias.to(logits.dtype)).softmax(3)
-                mixed = dropout(weights, rate, self.training) @ memory.values
-        return self.output(mixed.transpose(1, 2).reshape(x.shape))  # type: ignore[no-any-return]
+                logits, scale = queries @ memory.keys.transpose(2, 3), queries.shape[3] ** -0.5
+                logits = (
+                    logits * scale if bias is None else bias.to(logits).add(logits, alpha=scale)
+                )
+                mixed = dropout(_softmax(logits), rate, self.training) @ memory.values
+        return self.output(mixed.transpose(1, 2).reshape(x.shape).to(x.dtype))  # type: ignore[no-any-return]
 
     def _for_attention(self, x: Tensor) -> Tensor:
         """On a CPU, the tiny products of a search are several times faster in float32."""
-        return x if x.is_cuda or self.training else x.float()
+        if x.is_cuda:
+            return x
+        kind = x.dtype if self.training else torch.float32
+        return x.to(kind, copy=True, memory_format=torch.contiguous_format)
+
+
+def _softmax(logits: Tensor) -> Tensor:
+    """Along the last axis. There, a CPU takes what does not fill a vector one number at a time."""
+    if logits.shape[3] % _VECTOR == 0:
+        return logits.softmax(3)
+    return logits.movedim(3, 0).softmax(0).movedim(0, 3).contiguous()
 
 
 @dataclass
@@ -105,7 +103,10 @@ class Layer(nn.Module):
         bias: Tensor | None,
         cache: LayerCache | None = None,
         source_bias: Tensor | None = None,
+        wanted: Tensor | None = None,
     ) -> Tensor:
+        """[B, T, width], or [len(wanted), width] for those of the B × T places."""
+
         def attend_to_self(x: Tensor) -> Tensor:
             memory = self.attention.remember(x)
             if cache and cache.target:
@@ -119,11 +120,13 @@ class Layer(nn.Module):
         if cache:
             attend = self.source_attention.forward
             x = self._residual(x, self.source_norm, lambda x: attend(x, cache.source, source_bias))
+        if wanted is not None:
+            x = x.flatten(0, 1).index_select(0, wanted)
         return self._residual(x, self.feed_forward_norm, self.feed_forward)
 
     def _residual(
         self, x: Tensor, norm: Callable[[Tensor], Tensor], sublayer: Callable[[Tensor], Tensor]
     ) -> Tensor:
         if self.settings.norm == "pre":
-            return x + dropout(sublayer(norm(x)), self.settings.dropout, self.training)
-        return norm(x + dropout(sublayer(x), self.settings.dropout, self.training))
+            return dropout(sublayer(norm(x)), self.settings.dropout, self.training, added_to=x)
+        return norm(dropout(sublayer(x), self.settings.dropout, self.training, added_to=x))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from hybrid_mt.nmt.layers import Layer, LayerCache, dropout
+from hybrid_mt.nmt.dropout import dropout
+from hybrid_mt.nmt.layers import Layer, LayerCache
 from hybrid_mt.nmt.settings import ModelSettings
 from hybrid_mt.text.symbols import PAD
 
@@ -51,11 +52,11 @@ class Transformer(nn.Module):
     def device(self) -> torch.device:
         return self.output_bias.device
 
-    def encode(self, tokens: Tensor, languages: Tensor) -> Tensor:
-        """[B, S] tokens and [B] languages to [B, S, width]."""
+    def encode(self, tokens: Tensor, languages: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """[B, S] tokens and [B] languages to [B, S, width], or to rows for the `wanted` places."""
         x, bias = self._embed(tokens, languages, 0), _padding_bias(tokens)
         for layer in self.encoder:
-            x = layer(x, bias)
+            x = layer(x, bias, wanted=wanted if layer is self.encoder[-1] else None)
         return self.encoder_norm(x)  # type: ignore[no-any-return]
 
     def start_decoding(
@@ -63,8 +64,6 @@ class Transformer(nn.Module):
     ) -> DecoderState:
         encoded = self.encode(source, languages)
         caches = [LayerCache(layer.source_attention.remember(encoded)) for layer in self._decoder()]
-        if not self.training:  # each step of a search would otherwise copy them
-            caches = [LayerCache(cache.source.contiguous()) for cache in caches]
         return DecoderState(target_languages, _padding_bias(source), caches)
 
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:

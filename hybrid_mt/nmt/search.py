@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from hybrid_mt.nmt.batches import cut_batches, padded
+from hybrid_mt.nmt.crew import crew_map, crew_size
 from hybrid_mt.nmt.hardware import mixed_precision
 from hybrid_mt.nmt.model import DecoderState, Transformer
-from hybrid_mt.nmt.settings import SearchSettings
+from hybrid_mt.nmt.settings import LONGEST, SearchSettings
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.text.symbols import END, MASK, PAD, START, UNKNOWN
 
@@ -26,32 +27,41 @@ def translate(
     target_languages: Array,
     settings: SearchSettings = GREEDY,
     temperature: float = 0.0,
+    longest: tuple[float, float] = LONGEST,
 ) -> Ragged:
     """Translate each sentence, of less than `positions` subwords, from the other language."""
-    order = np.argsort(source.lengths, kind="stable")
-    bounds = cut_batches(source.lengths[order], _TOKENS_PER_BATCH // settings.beam)
-    was_training, parts = network.training, []
-    network.eval()
-    with torch.no_grad(), mixed_precision(network.device):
-        for start, end in pairwise(bounds):
-            batch = source.take(order[start:end])
-            languages = (
-                torch.as_tensor(target_languages[order[start:end]]).long().to(network.device)
-            )
-            state = network.start_decoding(padded(batch, network.device), 1 - languages, languages)
-            longest = np.minimum(2 * batch.lengths + 8, network.settings.positions - 1)
-            limits = torch.from_numpy(longest).to(network.device)
+    order, device = np.argsort(source.lengths, kind="stable"), network.device
+    total = len(source.values) + source.size
+    threads = crew_size(device, total * settings.beam)
+    size = min(
+        _TOKENS_PER_BATCH // settings.beam, total // threads if threads > 1 else _TOKENS_PER_BATCH
+    )
+    bounds = cut_batches(source.lengths[order], size)
+    seed = int(torch.randint(2**62, ())) if temperature else 0
+
+    def search(span: tuple[int, int]) -> Ragged:
+        rows = order[slice(*span)]
+        batch, languages = (
+            source.take(rows),
+            torch.as_tensor(target_languages[rows]).to(device).long(),
+        )
+        most = np.minimum(longest[0] * batch.lengths + longest[1], network.settings.positions - 1)
+        limits = torch.from_numpy(most).to(device).long()
+        with torch.inference_mode(), mixed_precision(network):
+            state = network.start_decoding(padded(batch, device), 1 - languages, languages)
             if settings.beam == 1:
-                tokens = _greedy(network, state, limits, temperature).cpu().numpy()
+                random = torch.Generator(device).manual_seed(seed + span[0])
+                found = _greedy(network, state, limits, temperature, random)
             else:
-                shortest = torch.from_numpy(np.minimum(settings.shortest * batch.lengths, longest))
-                tokens = (
-                    _beam(network, state, shortest.to(network.device), limits, settings)
-                    .cpu()
-                    .numpy()
-                )
-            written = (tokens != PAD) & (tokens != END)
-            parts.append(Ragged(tokens[written].astype(np.int32), offsets_of(written.sum(axis=1))))
+                least = torch.from_numpy(settings.shortest * batch.lengths).to(device)
+                found = _beam(network, state, least.minimum(limits), limits, settings)
+        tokens = found.cpu().numpy()
+        written = (tokens != PAD) & (tokens != END)
+        return Ragged(tokens[written].astype(np.int32), offsets_of(written.sum(axis=1)))
+
+    was_training = network.training
+    network.eval()
+    parts = crew_map(search, list(pairwise(bounds))[::-1], threads)[::-1]  # the slowest first
     network.train(was_training)
     return Ragged.concatenate(parts).take(np.argsort(order))
 
@@ -66,7 +76,11 @@ def _next_logits(network: Transformer, state: DecoderState, last: Tensor) -> Ten
 
 
 def _greedy(
-    network: Transformer, state: DecoderState, limits: Tensor, temperature: float
+    network: Transformer,
+    state: DecoderState,
+    limits: Tensor,
+    temperature: float,
+    random: torch.Generator,
 ) -> Tensor:
     output = torch.full((len(limits), int(limits.max())), PAD, device=limits.device)
     rows, last = torch.arange(len(limits), device=limits.device), torch.full_like(limits, START)
@@ -75,7 +89,9 @@ def _greedy(
         logits = _next_logits(network, state, last)
         if temperature:
             cumulative = (logits / temperature).softmax(1).cumsum(1)
-            draw = torch.rand_like(cumulative[:, :1]) * cumulative[:, -1:]
+            draw = (
+                torch.rand(len(rows), 1, generator=random, device=rows.device) * cumulative[:, -1:]
+            )
             last = torch.searchsorted(cumulative, draw, right=True)[:, 0].clamp(
                 max=logits.shape[1] - 1
             )
@@ -121,11 +137,15 @@ def _beam(
     scores = torch.zeros(len(rows), 1, device=device)  # [rows, hypotheses]
     tokens = torch.full((len(rows), 1), START, device=device)  # [rows * hypotheses, step + 1]
     for step in range(output.shape[1]):
-        log_probabilities = _next_logits(network, state, tokens[:, -1]).log_softmax(1)
-        _forbid_loops(log_probabilities, tokens, settings.longest_loop)
-        totals = log_probabilities.unflatten(0, scores.shape) + scores[:, :, None]
-        end_scores = totals[:, :, END].masked_fill(shortest[rows, None] > step, -torch.inf)
-        totals[:, :, END] = -torch.inf
+        logits = _next_logits(network, state, tokens[:, -1])
+        # A logit plus this is a hypothesis' score. On a CPU, log_softmax is far slower.
+        shift = scores + (logits.softmax(1).amax(1).log() - logits.amax(1)).view_as(scores)
+        _forbid_loops(logits, tokens, settings.longest_loop)
+        end_scores = shift + logits[:, END].view_as(shift)
+        end_scores.masked_fill_(shortest[rows, None] > step, -torch.inf)
+        logits[:, END] = -torch.inf
+        own_best, own_words = logits.topk(min(beam, logits.shape[1]))
+        totals = own_best.unflatten(0, scores.shape) + shift[:, :, None]
         first_of_row = torch.arange(len(rows), device=device) * scores.shape[1]
         scores, choice = totals.flatten(1).topk(min(beam, totals[0].numel()))
 
@@ -140,7 +160,8 @@ def _beam(
         ended[rows] += ends.sum(dim=1)
         going &= (ended[rows] < beam) & ~at_limit
 
-        parents, words = first_of_row[:, None] + choice // totals.shape[2], choice % totals.shape[2]
+        parents = first_of_row[:, None] + choice // totals.shape[2]
+        words = own_words.view(len(rows), -1).gather(1, choice)
         sources = None
         if (step + 1) % STEPS_BETWEEN_CHECKS[device.type] == 0:
             remaining = going.nonzero()[:, 0]

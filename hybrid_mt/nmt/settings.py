@@ -7,6 +7,7 @@ from hybrid_mt.runtime.settings import setting
 
 # Points (share of the updates done, value), joined by straight lines.
 Schedule = tuple[tuple[float, float], ...]
+LONGEST = 2.0, 8.0  # a translation of n subwords has at most 2n + 8
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,13 @@ class NMTSettings(TrainingSettings):
     mask: float = setting(0.1, "Denoising: the share of subwords hidden.", ge=0, lt=1)
     generate_every: int = setting(16, "Updates that are back-translated for at once.", ge=1)
     temperature: float = setting(0.0, "Of sampling in back-translation; 0 is greedy.", ge=0)
+    longest: tuple[float, float] = setting(
+        LONGEST, "`[a, b]`: a back-translation of n subwords has at most a × n + b."
+    )
+
+    def __post_init__(self) -> None:
+        if not all(0 <= x <= 1000 for x in self.longest) or self.longest[1] < 1:
+            raise ValueError("longest takes a factor from 0 to 1000 and a number from 1 to 1000")
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from hybrid_mt.nmt.curriculum import learning_rate
+from hybrid_mt.nmt.gradients import Gradients
 from hybrid_mt.nmt.hardware import keep_freed_memory
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.model import Transformer
+from hybrid_mt.nmt.optimizer import Optimizer
 from hybrid_mt.nmt.ranks import average_gradients, invite_others, own_rank
 from hybrid_mt.nmt.storage import save_tensors
 from hybrid_mt.runtime.errors import HybridMTError
@@ -33,36 +35,23 @@ def train(
     """
     settings, (rank, processes) = job.training, own_rank()
     parts = range(rank, -(-settings.accumulate // processes) * processes, processes)
-    curriculum = job.curriculum(parts)
     if rank == 0:
         invite_others(job, network, folder)
-    optimizer = torch.optim.AdamW(
-        network.parameters(),
-        betas=(0.9, settings.beta2),
-        weight_decay=settings.weight_decay,
-        fused=True,
-    )
+    optimizer = Optimizer(network, settings)
     checkpoint = folder / SCRATCH / _CHECKPOINT
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     first = _restore(network, optimizer, checkpoint) if checkpoint.exists() else 0
     losses = []
-    network.train()
+    gradients = Gradients(network, job.curriculum(parts), job.seed)
     keep_freed_memory()
     with progress("training", settings.updates, first) as advance:
         for update in range(first, settings.updates):
-            optimizer.param_groups[0]["lr"] = learning_rate(settings, update)
-            optimizer.zero_grad()
-            for part in parts:
-                loss = curriculum.loss(network, update, part)
-                (loss / len(parts)).backward()
-                losses.append(loss.detach())
+            losses += [gradients.add(update, part, 1 / len(parts)) for part in parts]
             average_gradients(network)
-            norm = torch.nn.utils.clip_grad_norm_(network.parameters(), settings.clip, foreach=True)
-            if not norm.isfinite():
+            if not optimizer.step(learning_rate(settings, update)):
                 raise HybridMTError(
                     f"Training diverged at update {update + 1}; set a lower learning_rate."
                 )
-            optimizer.step()
             advance(1)
             done = update + 1
             if settings.validates_after(done):
@@ -72,20 +61,19 @@ def train(
                 losses.clear()
 
 
-def _save(network: Transformer, optimizer: torch.optim.Optimizer, done: int, path: Path) -> None:
+def _save(network: Transformer, optimizer: Optimizer, done: int, path: Path) -> None:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, state in optimizer.state_dict()["state"].items():
+    for index, state in optimizer.state().items():
         tensors.update({f"{index}/{name}": value for name, value in state.items()})
     save_tensors({**tensors, "progress/done": torch.tensor(done)}, path)
 
 
-def _restore(network: Transformer, optimizer: torch.optim.Optimizer, path: Path) -> int:
+def _restore(network: Transformer, optimizer: Optimizer, path: Path) -> int:
     groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for key, value in load_file(path).items():
         group, name = key.split("/")
         groups[group][name] = value.clone()  # the file is about to be replaced
     network.load_state_dict(groups.pop("network"))
     done = int(groups.pop("progress")["done"])
-    states = {int(index): state for index, state in groups.items()}
-    optimizer.load_state_dict({**optimizer.state_dict(), "state": states})
+    optimizer.restore({int(index): state for index, state in groups.items()})
     return done

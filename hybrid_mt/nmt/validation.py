@@ -11,6 +11,7 @@ import torch
 
 from hybrid_mt.nmt.curriculum import MaskedLM
 from hybrid_mt.nmt.file_names import MODEL_FILE, TRAINING_LOG
+from hybrid_mt.nmt.hardware import working_copy
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.search import GREEDY
 from hybrid_mt.nmt.settings import PretrainSettings
@@ -64,7 +65,7 @@ def masked_lm_figures(
     task = MaskedLM(dev, replace(settings, streams=8), seed=0)
     network.eval()
     with torch.no_grad():
-        loss = float(np.mean([float(task.loss(network, batch, 0)) for batch in range(16)]))
+        loss = float(np.mean([float(task.batch(network, n, 0).loss(network)) for n in range(16)]))
     network.train()
     return {"perplexity": math.exp(min(loss, 50)), "score": -loss}
 
@@ -90,7 +91,7 @@ class TranslationFigures:
         self._log_frequency = np.log(counts / counts.sum(axis=1, keepdims=True))
 
     def __call__(self, network: Transformer) -> Figures:
-        model = TextModel(network, self._subwords, GREEDY)
+        model = TextModel(working_copy(network), self._subwords, GREEDY)
         figures, copied, wrong = {}, [], []
         for to in (1, 0):
             there, back = (

@@ -75,13 +75,14 @@ def _load(
 
     # Only neural systems wait for torch.
     from hybrid_mt.nmt.file_names import MODEL_FILE
-    from hybrid_mt.nmt.hardware import best_device, use_threads
+    from hybrid_mt.nmt.hardware import best_device, keep_freed_memory, use_threads, working_copy
     from hybrid_mt.nmt.storage import load_network
     from hybrid_mt.nmt.text_model import TextModel
     from hybrid_mt.text.subwords import Subwords
 
     use_threads(decoding.threads)
-    network = load_network(folder / MODEL_FILE).to(best_device())
+    keep_freed_memory()
+    network = working_copy(load_network(folder / MODEL_FILE).to(best_device()))
     model = TextModel(network, Subwords(folder / str(manifest.subwords)), decoding.neural)
     return partial(model.translate, to=manifest.languages.index(to), verbatim=verbatim)
 

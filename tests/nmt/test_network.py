@@ -6,7 +6,7 @@ import torch
 
 from hybrid_mt.nmt import objectives, search
 from hybrid_mt.nmt.batches import Pairs, padded
-from hybrid_mt.nmt.layers import dropout
+from hybrid_mt.nmt.dropout import dropout
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.settings import ModelSettings, SearchSettings
 from hybrid_mt.nmt.storage import load_network, save_network
@@ -75,7 +75,7 @@ def test_the_loss_and_its_gradient_are_torchs_cross_entropy(network):
         ignore_index=PAD,
         label_smoothing=0.1,
     )
-    loss = objectives.translation_loss(network, Pairs(SOURCE, target, 1 - TO, TO), 0.1)
+    loss = objectives.TranslationBatch(Pairs(SOURCE, target, 1 - TO, TO), 0.1).loss(network)
     assert loss.item() == pytest.approx(expected.item(), abs=1e-5)
     gradients = (torch.autograd.grad(x, list(network.parameters())) for x in (loss, expected))
     assert all(torch.allclose(a, b, atol=1e-5) for a, b in zip(*gradients, strict=True))

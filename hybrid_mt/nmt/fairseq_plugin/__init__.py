@@ -24,6 +24,7 @@ from fairseq.tasks import LegacyFairseqTask, register_task
 
 from hybrid_mt.nmt.curriculum import learning_rate
 from hybrid_mt.nmt.exchange import Exchange
+from hybrid_mt.nmt.gradients import Gradients
 from hybrid_mt.nmt.hardware import keep_freed_memory
 
 NAME = "hybrid_mt"
@@ -73,6 +74,7 @@ class Task(LegacyFairseqTask):
             range(self.rank, self.job.training.accumulate * self.processes, self.processes)
         )
         self.parent, self.batches_done, self.losses = os.getppid(), 0, list[float]()
+        self.gradients: Gradients | None = None
         keep_freed_memory()
 
     def load_dataset(self, split: str, **_: Any) -> None:
@@ -86,10 +88,9 @@ class Task(LegacyFairseqTask):
     ) -> tuple[torch.Tensor, int, dict[str, float]]:
         if os.getppid() != self.parent or self.exchange.owner() != self.args.owner:
             sys.exit("The hybrid-mt that started this training is gone.")
-        model.train()
-        part = self.rank + self.processes * self.batches_done
-        loss = self.curriculum.loss(model.network, update_num, part)
-        optimizer.backward(loss)
+        if self.gradients is None:  # only now is the network on its device
+            self.gradients = Gradients(model.network, self.curriculum, self.job.seed)
+        loss = self.gradients.add(update_num, self.rank + self.processes * self.batches_done)
         self.batches_done += 1
         self.losses.append(loss.item())
         return loss, 1, {"loss": self.losses[-1], "sample_size": 1}
