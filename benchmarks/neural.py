@@ -11,6 +11,7 @@ from timing import DRIVERS, Timed, home_of, report
 
 from hybrid_mt.nmt import torch_trainer
 from hybrid_mt.nmt.batches import BatchStream, Pairs
+from hybrid_mt.nmt.hardware import working_copy
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.search import translate as search
 from hybrid_mt.nmt.storage import load_network
@@ -20,7 +21,7 @@ from hybrid_mt.text.placeholders import hide
 from hybrid_mt.text.subwords import Subwords
 from hybrid_mt.text.verbatim import Verbatim
 
-UPDATES, TRAINED, TRANSLATED = 60, 14_000, 5000
+UPDATES, TRAINED, TRANSLATED = 160, 14_000, 5000
 
 
 def training(bench):
@@ -36,8 +37,8 @@ def training(bench):
     (bench.folder / "vocabulary").write_text("".join(f"{x} 1\n" for x in range(len(subwords))))
     model = replace(settings.model, decoder_layers=settings.model.encoder_layers)
     masked = replace(settings.pretrain, updates=UPDATES)
-    # As in XLM, denoising and back-translation take turns.
-    nmt = replace(settings.nmt, updates=UPDATES, warmup=20, denoising_share=((0, 0.5),))
+    # As in XLM, denoising and back-translation take turns, and the latter has its limit of length.
+    nmt = replace(settings.nmt, warmup=20, denoising_share=((0, 0.5),), longest=(1.3, 5.6))
     parts = [Pairs(text, text, *np.zeros((2, text.size), int)) for text in texts]
     stream = BatchStream(parts, nmt.batch_tokens, model.positions, 0)
     per_batch = np.mean([sum(stream[x].target.lengths + 1) for x in range(UPDATES)])
@@ -59,7 +60,7 @@ def training(bench):
             torch_trainer.train(job, network, bench.folder)
         ours, theirs = Timed(1e5 * (time.perf_counter() - start) / (UPDATES * tokens)), None
         if xlm := home_of("XLM_HOME"):
-            bench.peer(
+            bench.once(
                 [sys.executable, DRIVERS / "xlm_training.py", xlm, rounds, *(sizes + flags).split()]
             )
             theirs = Timed(1e5 / float((bench.folder / "rate").read_text()))
@@ -92,7 +93,9 @@ def translate(bench):
     theirs = bench.peer(
         [python, DRIVERS / "fairseq_generation.py"], output := bench.folder / "output"
     )
-    some = search(network, sources.slice(0, 300), np.ones(300, int), settings.search).lists()
+    some = search(
+        working_copy(network), sources.slice(0, 300), np.ones(300, int), settings.search
+    ).lists()
     same = np.mean([x == y for x, y in zip(some, json.loads(output.read_text()), strict=False)])
     return report("neural `translate`", ours, f"fairseq: {same:.0%} the same", theirs)
 

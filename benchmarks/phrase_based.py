@@ -1,12 +1,11 @@
 """The stages whose peers are Moses' tools."""
 
 import shutil
-import statistics
 import time
 from dataclasses import replace
 
 import numpy as np
-from timing import OURS, Timed, home_of, quoted, report, timed
+from timing import OURS, Timed, home_of, quoted, report
 
 from hybrid_mt.align.links import Bitext, write_links
 from hybrid_mt.pbt.embedded.decoder import Decoder
@@ -34,9 +33,7 @@ def startup(bench):
     )
     translate = ["translate", "--to", to, "--system", "iter2", "-w", bench.workspace.folder, line]
     for name, arguments in (("`--help`", ["--help"]), ("`translate`, one line", translate)):
-        runs = [timed([*OURS, *arguments], bench.folder) for _ in range(5)]
-        first = bench.ours(arguments).first_run
-        report(name, Timed(statistics.median(x.seconds for x in runs), runs[0].megabytes, first))
+        report(name, bench.ours(arguments))
 
 
 def prepare(bench):
@@ -147,7 +144,7 @@ def decode(bench):
 
     def score_at(limit):
         if limit not in scores:
-            bench.peer(moses2(limit, "sample", "-n-best-list", "n-best", 1))
+            bench.once(moses2(limit, "sample", "-n-best-list", "n-best", 1))
             lines = (bench.folder / "n-best").read_text("utf-8").splitlines()
             rows = (line.split("|||") for line in reversed(lines))  # it writes one too many
             scores[limit] = np.mean(list({row[0]: float(row[3]) for row in rows}.values()))
@@ -161,7 +158,8 @@ def decode(bench):
     def without(loading, whole):
         return Timed(whole.seconds - loading.seconds, stopped=whole.stopped)
 
-    loading = min(ours(1, 1, "line") for _ in range(3))
+    bench.once([*OURS, "decode", "--cache", "-f", ini.path, "line"])
+    loading = ours(1, 1, "line")
     for beam in (PBTSettings.beam, DecodeSettings.beam):
         score = Decoder(ini, beam, mapped=True).decode(text.sample(SCORED, 0)).scores.mean()
         whole, name = ours(beam, bench.threads, "input"), f"`decode`, beam {beam}: {score:.3f}"
@@ -196,8 +194,8 @@ def _last_model(bench):
 def _binarize(bench, ini):
     files = {x.kind: ini.file_of(x) for x in ini.features if x.kind in (TABLE, LM)}
     shutil.copy(files[TABLE], bench.folder / "table.gz")
-    bench.peer([MOSES / "bin/build_binary", files[LM], "binary"], patient=True)
+    bench.once([MOSES / "bin/build_binary", files[LM], "binary"])
     table = "--input-pt", "table.gz", "--output-dir", "probing", "--num-scores", 4, "--log-prob"
-    bench.peer([MOSES / "bin/CreateProbingPT", *table], patient=True)
+    bench.once([MOSES / "bin/CreateProbingPT", *table])
     lines = ini.with_paths(lambda file: "binary" if file == files[LM] else "probing").lines
     (bench.folder / "moses2.ini").write_text("\n".join(lines).replace(TABLE, "ProbingPT") + "\n")

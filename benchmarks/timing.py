@@ -19,6 +19,7 @@ from hybrid_mt import Workspace
 from hybrid_mt.pipeline.stage import last_finished
 
 OURS = [sys.executable, "-m", "hybrid_mt"]
+SHORT_SECONDS = 3
 DRIVERS = Path(__file__).resolve().parent / "drivers"
 
 
@@ -44,7 +45,7 @@ def timed(command, folder, output=os.devnull, patience=None, **variables):
         )
 
         def watch():
-            while not ended.wait(0.25):
+            while not ended.wait(0.1):
                 with contextlib.suppress(psutil.Error):
                     root = psutil.Process(process.pid)
                     peak.append(sum(x.memory_info().rss for x in [root, *root.children(True)]))
@@ -59,6 +60,14 @@ def timed(command, folder, output=os.devnull, patience=None, **variables):
     if code and not stopped:
         sys.exit(f"{line} failed:\n{(folder / 'log').read_text(errors='replace')[-2000:]}")
     return Timed(seconds, max(peak) >> 20 or None, stopped=stopped)
+
+
+def steady(run):
+    """A short run is repeated, and the median one counts."""
+    runs = [run()]
+    if runs[0].seconds < SHORT_SECONDS:
+        runs += [run() for _ in range(4)]
+    return sorted(runs, key=lambda x: x.seconds)[len(runs) // 2]
 
 
 def quoted(*words):
@@ -101,16 +110,22 @@ class Bench:
 
         def run(**variables):
             command = [*OURS, *(arguments() if callable(arguments) else arguments)]
-            return self.peer(command, output, patient=True, **variables)
+            return self._timed(command, output, None, **variables)
 
         if not self.first_run:
-            return run()
+            return steady(run)
         shutil.rmtree(cache := self.folder / "numba", ignore_errors=True)
         first = run(NUMBA_CACHE_DIR=str(cache)).seconds
-        return run(NUMBA_CACHE_DIR=str(cache))._replace(first_run=first)
+        return steady(lambda: run(NUMBA_CACHE_DIR=str(cache)))._replace(first_run=first)
 
-    def peer(self, command, output=os.devnull, patient=False, **variables):
-        patience = None if patient else self.patience
+    def peer(self, command, output=os.devnull):
+        return steady(lambda: self._timed(command, output, self.patience))
+
+    def once(self, command):
+        """Work whose time does not count."""
+        self._timed(command, os.devnull, None)
+
+    def _timed(self, command, output, patience, **variables):
         return timed(
             command, self.folder, output, patience, OMP_NUM_THREADS=str(self.threads), **variables
         )
@@ -121,5 +136,5 @@ def report(stage, ours, peer="", theirs=None):
     if theirs:
         over = "over " * theirs.stopped
         ratio = f"{over}{theirs.seconds / ours.seconds:.1f}"
-        cells += [peer, f"{over}{theirs.seconds:.1f}", theirs.megabytes, ratio]
+        cells += [peer, f"{over}{theirs.seconds:.2f}", theirs.megabytes, ratio]
     print("|", " | ".join(str(cell or "") for cell in [*cells, *[""] * 4][:8]), "|", flush=True)

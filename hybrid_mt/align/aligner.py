@@ -16,7 +16,7 @@ from hybrid_mt.align.lexical import LOWEST_PROBABILITY, Estimator
 from hybrid_mt.align.model import AlignmentModel
 from hybrid_mt.align.settings import AlignSettings, ModelName
 from hybrid_mt.align.symmetrization import symmetrize
-from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
+from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of, shards_of
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import build_once, discard
 from hybrid_mt.runtime.hashing import number_keys, pair_keys
@@ -145,14 +145,14 @@ def align(
     source: Corpus, target: Corpus, settings: AlignSettings, scratch: Path, workers: Workers
 ) -> Ragged:
     """A large bitext is cut into equal shards, each with a model of its own, to bound memory."""
-    cells = Ragged(np.zeros(0), offsets_of(source.rows.lengths * target.rows.lengths))
-    size = cells.offsets[-1] // (cells.offsets[-1] // _CELLS_PER_SHARD + 1) + 1
+    cells = offsets_of(source.rows.lengths * target.rows.lengths)
+    size = cells[-1] // (cells[-1] // _CELLS_PER_SHARD + 1) + 1
     shards = (
         (
             scratch / str(start),
             *(side.slice(start, end).by_frequency() for side in (source, target)),
         )
-        for start, end in cells.shards(size)
+        for start, end in shards_of(cells, size)
     )
     folders = workers.map(partial(_align_shard, settings, workers.threads), shards, one_by_one)
     links = Ragged.concatenate(Ragged.load(folder, "links") for folder in folders)

@@ -65,7 +65,9 @@ def _sorted_by(windows: Array, column: int, words: int) -> Array:
     place = np.zeros(words + 1, np.int64)
     for row in range(len(windows)):
         place[windows[row, column] + 1] += 1
-    place, result = np.cumsum(place), np.empty_like(windows)
+    for word in range(words):
+        place[word + 1] += place[word]
+    result = np.empty_like(windows)
     for row in range(len(windows)):
         to = place[windows[row, column]]
         place[windows[row, column]] += 1

@@ -26,7 +26,7 @@ from hybrid_mt.lm.query import (
 )
 from hybrid_mt.runtime.arrays import Array, Ragged, map_array, offsets_of, save_arrays
 from hybrid_mt.runtime.errors import HybridMTError
-from hybrid_mt.runtime.files import discard
+from hybrid_mt.runtime.files import SCRATCH, discard
 from hybrid_mt.runtime.jit import kernel, loop
 from hybrid_mt.runtime.spill import BUCKETS, ArrayFile, Buckets, Shuffle
 from hybrid_mt.runtime.workers import Workers
@@ -101,7 +101,7 @@ class _Estimation:
 def estimate(corpus: Corpus, order: int, folder: Path, workers: Workers) -> None:
     """Fill `folder` for `LanguageModel.load` and `write_arpa`."""
     words, new_ids, counts = _vocabulary(corpus)
-    job = _Estimation(folder / "scratch", len(words), order)
+    job = _Estimation(folder / SCRATCH, len(words), order)
     ranges = []
     if order > 1:
         save_arrays(job.scratch, bucket=offsets_of(counts)[:-1] * BUCKETS // (counts.sum() + 1))

@@ -6,6 +6,7 @@ histories with the same state score every continuation alike, which is what reco
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +17,8 @@ from hybrid_mt.runtime.arrays import Array, Ragged, map_array, offsets_of, save_
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.hashing import ABSENT
 from hybrid_mt.runtime.jit import inline, kernel, loop
-from hybrid_mt.text.corpus import Corpus, load_words, look_up, save_words, vocabulary_of
-from hybrid_mt.text.fields import Vocabulary
+from hybrid_mt.text.corpus import Corpus, load_words, save_words
+from hybrid_mt.text.word_index import WordIndex
 
 NO_CONTEXT = 0
 LN_10 = math.log(10)
@@ -107,33 +108,37 @@ def start_state(model: Automaton) -> int:
 
 @dataclass(frozen=True)
 class LanguageModel:
-    vocabulary: Vocabulary
+    words: list[str]
     automaton: Automaton
     order: int
 
     @classmethod
     def of(cls, ngrams: NGrams) -> "LanguageModel":
-        return cls(vocabulary_of(ngrams.words), _compile(ngrams.orders), len(ngrams.orders))
+        return cls(ngrams.words, _compile(ngrams.orders), len(ngrams.orders))
 
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
-        vocabulary = vocabulary_of(load_words(folder / "words.txt"))
-        return cls(vocabulary, map_automaton(folder), int(map_array(folder, "order")[0]))
+        words = load_words(folder / "words.txt")
+        return cls(words, map_automaton(folder), int(map_array(folder, "order")[0]))
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, order=np.array([self.order]), **self.automaton._asdict())
-        save_words(folder / "words.txt", list(self.vocabulary))
+        save_words(folder / "words.txt", self.words)
 
     def ids(self, words: list[str]) -> Array:
-        return look_up(words, self.vocabulary, UNKNOWN)
+        return self._index.ids(words, UNKNOWN)
 
     def score(self, corpus: Corpus) -> Array:
         """The natural logarithm of each sentence's probability."""
-        return _score_sentences(self.automaton, corpus.renumbered(self.ids(corpus.words)))
+        return score_sentences(self.automaton, corpus.renumbered(self.ids(corpus.words)))
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.words)
 
 
 @kernel
-def _score_sentences(model: Automaton, sentences: Ragged) -> Array:
+def score_sentences(model: Automaton, sentences: Ragged) -> Array:
     scores = np.zeros(len(sentences.offsets) - 1)
     for row in range(len(scores)):
         state = start_state(model)

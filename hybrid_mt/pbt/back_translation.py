@@ -30,7 +30,7 @@ def back_translate(
 def _translate_shard(open_decoder: Callable[[], Decoder], shard: tuple[Path, Corpus]) -> Path:
     def write(folder: Path) -> None:
         found = open_decoder().decode(shard[1])
-        found.text.by_frequency().save(folder)
+        found.text.save(folder)
         flipped(found.links).save(folder, "links")
 
     return build_once(shard[0], write)

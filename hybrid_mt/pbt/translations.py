@@ -27,11 +27,15 @@ class Translations:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Translations"]) -> "Translations":
-        if len(parts) == 1:
-            return parts[0]
+        """The result has only the words that it uses."""
+        texts = [part.text for part in parts]
+        if all(text.words is texts[0].words for text in texts):
+            text = Corpus(texts[0].words, Ragged.concatenate(x.rows for x in texts))
+        else:
+            text = Corpus.concatenate(texts)
         return cls(
             offsets_of(np.concatenate([np.diff(part.first) for part in parts])),
-            Corpus.concatenate(part.text for part in parts),
+            text.by_frequency(),
             Ragged.concatenate([part.links for part in parts]),
             np.concatenate([part.features for part in parts]),
             np.concatenate([part.scores for part in parts]),

@@ -12,7 +12,7 @@ from hybrid_mt.text.reading import even_sample, read_lines
 LEAST_WORDS, ADVISED_WORDS = 200, 50_000
 _LONGEST_MEAN_WORD = 24  # characters; Inuktitut and Greenlandic stay under 20
 _SHORTEST_TELLING_LINE = 4  # words; shorter lines recur by chance
-_SAME_TEXT = 0.9  # the share of one sample's words that the other has too
+_SAME_TEXT = 0.9  # the share of one sample's lines that the other has too
 
 Lines = Mapping[str, list[str]]  # by language
 

@@ -48,6 +48,12 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     return offsets
 
 
+def shards_of(offsets: Array, values: int = SHARD_VALUES) -> list[tuple[int, int]]:
+    """Runs of rows with about that many values each; at least one run."""
+    rows, cuts = len(offsets) - 1, np.searchsorted(offsets, np.arange(values, offsets[-1], values))
+    return list(pairwise([0, *dict.fromkeys(cuts[cuts < rows].tolist()), rows]))
+
+
 class Ragged(NamedTuple):
     """Row i is `values[offsets[i]:offsets[i + 1]]`. Compiled code takes it as it is."""
 
@@ -128,16 +134,14 @@ class Ragged(NamedTuple):
         return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def shards(self, values: int = SHARD_VALUES) -> list[tuple[int, int]]:
-        """Runs of rows with about that many values each; at least one run."""
-        cuts = np.searchsorted(self.offsets, np.arange(values, self.offsets[-1], values))
-        return list(pairwise([0, *np.unique(cuts[cuts < self.size]).tolist(), self.size]))
+        return shards_of(self.offsets, values)
 
     def take(self, rows: Array) -> "Ragged":
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
         if lengths.sum() <= SHARD_VALUES:
             return Ragged.gather(self.values, starts, lengths)
-        shards = Ragged(self.values, offsets_of(lengths)).shards()
+        shards = shards_of(offsets_of(lengths))
         return Ragged.concatenate(
             Ragged.gather(self.values, starts[start:end], lengths[start:end])
             for start, end in shards

@@ -33,7 +33,7 @@ def atomic(path: Path) -> Iterator[Path]:
 def build_once(folder: Path, write: Callable[[Path], object]) -> Path:
     """Have `write` fill a folder that then becomes `folder`, unless that is already there."""
     if not folder.exists():
-        temporary = folder.with_name(f".{os.getpid()}.{uuid.uuid4().hex}")
+        temporary = _hidden_beside(folder)
         temporary.mkdir(parents=True)
         try:
             write(temporary)
@@ -49,9 +49,13 @@ def build_once(folder: Path, write: Callable[[Path], object]) -> Path:
 def discard(folder: Path) -> None:
     """Delete a folder so that no interruption leaves a part of it under its name."""
     if folder.exists():
-        doomed = folder.with_name(f".{os.getpid()}.{uuid.uuid4().hex}")
+        doomed = _hidden_beside(folder)
         rename_folder(folder, doomed)
         shutil.rmtree(doomed)
+
+
+def _hidden_beside(folder: Path) -> Path:
+    return folder.with_name(f".{os.getpid()}.{uuid.uuid4().hex}")
 
 
 def rename_folder(folder: Path, to: Path) -> None:

@@ -65,12 +65,20 @@ def find_hash(hashes: Array, wanted: int) -> int:
     """Its place among sorted ones, or ABSENT. They are spread evenly, so it can be guessed."""
     last, at = len(hashes) - 1, 0
     for _ in range(4):
-        at = min(max(at + int((wanted - hashes[at]) / 2.0**63 * last), 0), last)
+        at = min(max(at + int((wanted - hashes[at]) * (last / 2.0**63)), 0), last)
     while at < last and hashes[at] < wanted:
         at += 1
     while at > 0 and hashes[at] > wanted:
         at -= 1
     return at if hashes[at] == wanted else ABSENT
+
+
+@kernel
+def find_hashes(hashes: Array, wanted: Array) -> Array:
+    places = np.empty(len(wanted), np.int64)
+    for index in range(len(wanted)):
+        places[index] = find_hash(hashes, wanted[index])
+    return places
 
 
 def pair_keys(left: Array, right: Array) -> Array:

@@ -4,12 +4,29 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _compiled(function: F, **options: Any) -> F:
-    return cast(F, njit(nogil=True, error_model="numpy", **options)(function))
+class _QuickCache(FunctionCache):
+    """Numba's own first imports all of its compiler and SciPy, which cached code does not need.
+
+    Code that calls NumPy's mathematics, such as `cumsum`, still imports that part as it loads.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
+
+def _compiled(function: F, cache: bool = False, **options: Any) -> F:
+    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    if cache:
+        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    return cast(F, compiled)
 
 
 def kernel(function: F) -> F:

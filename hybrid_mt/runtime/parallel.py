@@ -27,6 +27,11 @@ def spans(total: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def even_spans(total: int, threads: int, least: int) -> list[tuple[int, int]]:
+    """One for each thread, if they can have `least` each. Even nothing makes one span."""
+    return spans(total, max(-(-total // cores(threads)), least)) or [(0, 0)]
+
+
 def thread_map(
     function: Callable[[T], R], items: Iterable[T], threads: int = 0, ahead: int = 16
 ) -> Iterator[R]:

@@ -1,13 +1,13 @@
 """Truecasing, by Moses' rules: each word in its usual case, whatever its place in the sentence."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from hybrid_mt.runtime.arrays import Array, Ragged
+from hybrid_mt.runtime.arrays import Array, Ragged, joined
 from hybrid_mt.runtime.files import read_json, write_json, write_text
 from hybrid_mt.text.corpus import Corpus, add_words
 from hybrid_mt.text.fields import Vocabulary
@@ -19,8 +19,8 @@ _BEFORE_FIRST_WORD = frozenset(["(", "&apos;", "&quot;", "&#91;", "&#93;"])
 def counts_inside(corpus: Corpus) -> Array:
     """How often each word stands where its case says something: not first in a sentence."""
     counts = np.zeros(len(corpus.words), np.int64)
-    for shard in corpus.shards():
-        counts += np.bincount(shard.rows.values[~_opens_sentence(shard)], minlength=len(counts))
+    for words, opens in _openings(corpus):
+        counts += np.bincount(words[~opens], minlength=len(counts))
     return counts
 
 
@@ -60,21 +60,24 @@ class Truecaser:
         inside = [w if w in self._forms else x for w, x in zip(corpus.words, opening, strict=True)]
         vocabulary = Vocabulary()
         forms = np.stack([add_words(inside, vocabulary), add_words(opening, vocabulary)])
-        ids = forms[_opens_sentence(corpus).view(np.int8), corpus.rows.values]
+        ids = joined(forms[opens.view(np.int8), words] for words, opens in _openings(corpus))
         return Corpus(list(vocabulary), Ragged(ids, corpus.rows.offsets))
 
 
-def _opens_sentence(corpus: Corpus) -> Array:
-    """True after the start of a line or a full stop, and any brackets or quotes behind it."""
+def _openings(corpus: Corpus) -> Iterator[tuple[Array, Array]]:
+    """Shard by shard, the tokens and which of them open a sentence.
 
-    def tokens_in(words: frozenset[str]) -> Array:
-        return np.fromiter(map(words.__contains__, corpus.words), bool)[corpus.rows.values]
-
-    opens = np.append(True, tokens_in(_SENTENCE_ENDS))
-    opens[corpus.rows.offsets] = True
-    for position in np.flatnonzero(tokens_in(_BEFORE_FIRST_WORD)).tolist():
-        opens[position + 1] |= opens[position]
-    return opens[:-1]
+    That is after the start of a line or a full stop, and any brackets or quotes behind it.
+    """
+    ends, comes_before = (
+        corpus.holds(x.__contains__) for x in (_SENTENCE_ENDS, _BEFORE_FIRST_WORD)
+    )
+    for words, offsets in (shard.rows for shard in corpus.shards()):
+        opens = np.append(True, ends[words])
+        opens[offsets] = True
+        for position in np.flatnonzero(comes_before[words]).tolist():
+            opens[position + 1] |= opens[position]
+        yield words, opens[:-1]
 
 
 def capitalize_sentences(tokens: Sequence[str]) -> list[str]:

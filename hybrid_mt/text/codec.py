@@ -44,5 +44,21 @@ class Codec:
         return self.splitter.split(corpus) if self.splitter else corpus
 
     def decode(self, corpus: Corpus) -> list[str]:
+        return Writer(self.language, self.joiner).write(corpus)
+
+
+@dataclass(frozen=True)
+class Writer:
+    """The way back alone, which needs none of the long word lists."""
+
+    language: str
+    joiner: Joiner | None
+
+    @classmethod
+    def load(cls, language: str, folder: Path) -> "Writer":
+        path = folder / JOINER_FILE
+        return cls(language, Joiner.load(path) if path.exists() else None)
+
+    def write(self, corpus: Corpus) -> list[str]:
         sentences = map(self.joiner.join, corpus) if self.joiner else iter(corpus)
         return [detokenize(capitalize_sentences(tokens), self.language) for tokens in sentences]

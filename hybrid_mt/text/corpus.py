@@ -10,10 +10,11 @@ import numpy as np
 
 from hybrid_mt.runtime.arrays import Array, Ragged, joined, offsets_of
 from hybrid_mt.text.fields import Fields, Vocabulary, read_fields
+from hybrid_mt.text.reading import Block
 
 
 def save_words(path: Path, words: Sequence[str]) -> None:
-    path.write_bytes("".join(f"{word}\n" for word in words).encode())
+    path.write_bytes("\n".join([*words, ""]).encode())
 
 
 def load_words(path: Path) -> list[str]:
@@ -54,9 +55,13 @@ class Corpus:
 
     @classmethod
     def of_fields(cls, fields: Fields) -> "Corpus":
-        vocabulary = Vocabulary()
-        ids = fields.ids(np.arange(len(fields.starts)), vocabulary)
-        return cls(list(vocabulary), Ragged(ids, fields.offsets))
+        words, ids = fields.distinct(slice(None))
+        return cls(words, Ragged(ids, fields.offsets))
+
+    @classmethod
+    def of_lines(cls, lines: str) -> "Corpus":
+        """Lines that each end in a line feed, cut at spaces and tabs."""
+        return cls.of_fields(Fields.of(Block(lines.encode(errors="surrogatepass"), 1)))
 
     @classmethod
     def read(cls, path: Path, encoding: str | None = None) -> "Corpus":
@@ -91,6 +96,10 @@ class Corpus:
 
     def __iter__(self) -> Iterator[list[str]]:
         return ([self.words[word] for word in row] for row in self.rows.lists())
+
+    def holds(self, test: Callable[[str], bool]) -> Array:
+        """By word."""
+        return np.fromiter(map(test, self.words), bool, len(self.words))
 
     def counts(self) -> Array:
         counts = np.zeros(len(self.words), np.int64)

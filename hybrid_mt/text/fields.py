@@ -10,7 +10,7 @@ from hybrid_mt.runtime.arrays import Array, Ragged
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.hashing import hash_spans, number_keys
 from hybrid_mt.runtime.jit import inline, kernel
-from hybrid_mt.text.reading import BLOCK_BYTES, Block, place, read_blocks
+from hybrid_mt.text.reading import BLOCK_BYTES, STANDARD_INPUT, Block, place, read_blocks
 
 SPACE, NEWLINE, MINUS, PLUS, POINT, ZERO, LOWER_E, BAR = b" \n-+.0e|"
 _TAB, _RETURN = b"\t\r"
@@ -35,6 +35,11 @@ class Fields:
     ends: Array
     offsets: Array  # line i has the fields offsets[i] to offsets[i + 1]
 
+    @classmethod
+    def of(cls, block: Block, path: Path = STANDARD_INPUT) -> "Fields":
+        text = np.frombuffer(bytearray(block.data), np.uint8)
+        return cls(path, block, text, *_cut(text, block.data.count(b"\n")))
+
     def string(self, field: int) -> str:
         return self.block.data[self.starts[field] : self.ends[field]].decode()
 
@@ -43,11 +48,17 @@ class Fields:
 
     def ids(self, fields: Array, vocabulary: Vocabulary) -> Array:
         """The given fields as numbered words."""
+        words, local = self.distinct(fields)
+        return np.fromiter(map(vocabulary.__getitem__, words), np.int32)[local]
+
+    def distinct(self, fields: Array | slice) -> tuple[list[str], Array]:
+        """The distinct ones among the given fields, and each field's number among those."""
         starts, ends = self.starts[fields], self.ends[fields]
-        local, first = number_keys(hash_spans(self.text, starts, ends))
-        spans = zip(starts[first].tolist(), ends[first].tolist(), strict=True)
-        ids = [vocabulary[self.block.data[start:end].decode()] for start, end in spans]
-        return np.array(ids, np.int32)[local]
+        numbers, first = number_keys(hash_spans(self.text, starts, ends))
+        # Each with the byte after it, which becomes a line feed.
+        words = Ragged.gather(self.text, starts[first], ends[first] - starts[first] + 1)
+        words.values[words.offsets[1:] - 1] = NEWLINE
+        return str(words.values.data, "utf-8", "surrogatepass").split("\n")[:-1], numbers
 
     def numbers(self, fields: Array) -> Array:
         """The given fields as floats."""
@@ -90,9 +101,7 @@ class Fields:
 def read_fields(
     path: Path, size: int = BLOCK_BYTES, eager: bool = False, encoding: str | None = None
 ) -> Iterator[Fields]:
-    for block in read_blocks(path, size, eager, encoding):
-        text = np.frombuffer(bytearray(block.data), np.uint8)
-        yield Fields(path, block, text, *_cut(text, block.data.count(b"\n")))
+    return (Fields.of(block, path) for block in read_blocks(path, size, eager, encoding))
 
 
 @kernel

@@ -105,7 +105,7 @@ def _tables() -> _Tables:
 
 @kernel
 def _classify(text: Ragged, tables: _Tables) -> Array:
-    best = np.empty(len(text.offsets) - 1, np.int64)
+    best = np.zeros(len(text.offsets) - 1, np.int64)
     counts, seen = np.zeros(len(tables.weights), np.int64), np.empty(len(tables.weights), np.int64)
     next_state, row, feature_of, weights, priors = tables
     for line in range(len(best)):
@@ -120,8 +120,11 @@ def _classify(text: Ragged, tables: _Tables) -> Array:
                 counts[feature] += 1
         scores = priors.copy()
         for feature in seen[:distinct]:
-            factor, counts[feature] = np.float32(math.log(1 + counts[feature])), 0
+            count, counts[feature] = counts[feature], 0
+            factor = np.float32(math.log(2) if count == 1 else math.log(1 + count))
             for language in range(len(scores)):
                 scores[language] += factor * weights[feature, language]
-        best[line] = scores.argmax()
+        for language in range(len(scores)):
+            if scores[language] > scores[best[line]]:
+                best[line] = language
     return best

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, starmap
 from pathlib import Path
 
 import numpy as np
@@ -61,8 +62,8 @@ class _Tokenizing:
         dropped |= {"too long": int(long.sum()), "too short": int(short.sum())}
         corpus = corpus.take(np.flatnonzero(~long & ~short))
         corpus.save(folder)
-        facts = {"sentences": len(corpus), "dropped": dropped, "forms": count_forms(corpus)}
-        write_json(folder / REPORT_FILE, facts, indent=None)
+        facts = {"sentences": len(corpus), "dropped": dropped}
+        write_json(folder / REPORT_FILE, facts)
 
 
 def prepare(
@@ -75,7 +76,6 @@ def prepare(
 ) -> None:
     """Write `corpus/`, the codec and `report.json` to `folder`. `files` have their encodings."""
     detector = _calibrated_filter(files, language) if settings.language_filter else None
-    forms: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
     shards, sentences_of_file = [], [0] * len(files)
     with progress(f"tokenizing {language}", None) as advance:
@@ -83,12 +83,12 @@ def prepare(
         for shard in workers.map(task, _blocks(files, folder / "shards"), process_map):
             facts = read_json(shard / REPORT_FILE)
             shards.append(shard)
-            forms.update(facts["forms"])
             dropped.update(facts["dropped"])
             sentences_of_file[int(shard.parent.name)] += facts["sentences"]
             advance(facts["sentences"])
-    truecaser = Truecaser(dict(forms))
-    corpus = Corpus.concatenate(truecaser.recase(Corpus.load(shard)) for shard in shards)
+    corpus = Corpus.concatenate(map(Corpus.load, shards))
+    truecaser = Truecaser(count_forms(corpus))
+    corpus = truecaser.recase(corpus)
     kept = (
         number_keys(hash_rows(corpus.rows))[1] if settings.deduplicate else np.arange(len(corpus))
     )
@@ -123,7 +123,7 @@ def _blocks(files: Mapping[Path, str], folder: Path) -> Iterator[tuple[Path, Blo
 
 
 def _calibrated_filter(files: Mapping[Path, str], language: str) -> LanguageFilter | None:
-    sample = even_sample(line for file in files.items() for line in read_lines(*file))
+    sample = even_sample(chain.from_iterable(starmap(read_lines, files.items())))
     detector = LanguageFilter.calibrate(language, sample)
     if detector is None:
         note(f"  {language}: the language detector does not recognize this text, so it drops none")

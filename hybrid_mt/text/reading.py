@@ -4,6 +4,7 @@ import codecs
 import io
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -24,7 +25,7 @@ class Block(NamedTuple):
     first_line: int
 
     def lines(self) -> list[str]:
-        return [line.removesuffix("\r") for line in self.data.decode().split("\n")[:-1]]
+        return self.data.decode().replace("\r\n", "\n").split("\n")[:-1]
 
 
 def place(path: Path, line: int) -> str:
@@ -63,8 +64,7 @@ def read_blocks(
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    for block in read_blocks(path, encoding=encoding):
-        yield from block.lines()
+    return chain.from_iterable(map(Block.lines, read_blocks(path, encoding=encoding)))
 
 
 def _whole_lines(path: Path, size: int, eager: bool, encoding: str) -> Iterator[bytes]:
@@ -117,10 +117,9 @@ def _find_fault(
 
 def even_sample(lines: Iterable[str], size: int = 500) -> list[str]:
     """From `size` to twice as many lines that are not blank, of a text whose length is unknown."""
-    sample, stride = [], 1
-    for index, line in enumerate(filter(str.strip, lines)):
-        if index % stride == 0:
-            sample.append(line)
-            if len(sample) == 2 * size:
-                sample, stride = sample[::2], 2 * stride
+    remaining = filter(str.strip, lines)
+    sample, stride, skipped = list(islice(remaining, 2 * size)), 1, 0
+    while len(sample) == 2 * size:
+        sample, stride, skipped = sample[::2], 2 * stride, stride - 1
+        sample += islice(remaining, skipped, skipped + stride * (size - 1) + 1, stride)
     return sample

@@ -15,12 +15,12 @@ def cut_lines(lines: Corpus, word_sizes: Array, limit: int) -> tuple[Corpus, Arr
     that fits, or else between any two words. An empty line has no pieces.
     """
     ends_sentence, ends_clause = (
-        np.array([word in marks for word in lines.words], bool)[lines.rows.values]
+        lines.holds(marks.__contains__)[lines.rows.values]
         for marks in (_SENTENCE_ENDS, _CLAUSE_ENDS)
     )
     # After a full stop, a number, a quotation mark or more punctuation is no new sentence.
-    opens = np.array([word[0].isalpha() for word in lines.words], bool)[lines.rows.values]
-    is_number = np.array([word.isdigit() for word in lines.words], bool)[lines.rows.values]
+    opens = lines.holds(lambda word: word[0].isalpha())[lines.rows.values]
+    is_number = lines.holds(str.isdigit)[lines.rows.values]
     after_ordinal = np.roll(is_number, 1)
     cuts = np.flatnonzero(ends_sentence[:-1] & opens[1:] & ~after_ordinal[:-1]) + 1
     bounds = np.union1d(lines.rows.offsets, cuts)

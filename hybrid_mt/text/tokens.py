@@ -25,6 +25,7 @@ from hybrid_mt.text.corpus import Corpus
 _WORD_START, _ESCAPED_WORD_START = "▁", "&#9601;"
 # Soft hyphens and zero-width spaces would otherwise cut words in two.
 _INVISIBLE = "\u00ad\u200b\u2060\ufeff"
+_OTHER_SPACES = [x for x in map(chr, range(0x3001)) if x.isspace() and x not in " \n"]
 _MOSES_ESCAPES = re.compile("&(?:amp|lt|gt|apos|quot|#124|#91|#93);")  # in text tokenized before
 # The detokenizer's other rules for single languages do nothing after punctuation has been
 # normalized, or fail: the one for Czech raises TypeError on "a' - li".
@@ -59,7 +60,10 @@ def _tools(language: str) -> tuple[MosesPunctNormalizer, _Tokenizer]:
 
 def tokenize(lines: Iterable[str], language: str, letters: str = "") -> Corpus:
     """Beside a letter, the characters in `letters` count as letters."""
-    runs = Corpus.of(cleaned(line).split() for line in lines)
+    text = "\n".join([*(cleaned(line).replace("\n", " ") for line in lines), ""])
+    for space in _OTHER_SPACES:
+        text = text.replace(space, " ")
+    runs = Corpus.of_lines(text)
     ids, offsets = runs.rows
     follower = np.array([1 if x[0].islower() else 2 * x[0].isdigit() for x in runs.words], np.int32)
     follows = np.append(follower[ids], 0)
@@ -71,14 +75,14 @@ def tokenize(lines: Iterable[str], language: str, letters: str = "") -> Corpus:
     cases = [runs.words[run] for run in distinct.tolist()]
     marks = _CLAUSE_MARKS.difference(letters)
     tokens = [
-        [x] if x.isalpha() else [x[:-1], x[-1]] if x[-1] in marks and x[:-1].isalpha() else []
+        x if x.isalpha() else f"{x[:-1]} {x[-1]}" if x[-1] in marks and x[:-1].isalpha() else ""
         for x in cases
     ]
     hard = [index for index, found in enumerate(tokens) if not found]
     answers = _ask_moses([(cases[index], kinds[index]) for index in hard], language, letters)
     for index, answer in zip(hard, answers, strict=True):
-        tokens[index] = answer.split()
-    parts = Corpus.of(tokens)
+        tokens[index] = answer
+    parts = Corpus.of_lines("\n".join([*tokens, ""]))
     numbered = Ragged((np.cumsum(is_used) - 1)[keys], offsets)
     return Corpus(parts.words, numbered.replace_each(parts.rows))
 

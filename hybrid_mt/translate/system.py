@@ -13,7 +13,7 @@ from hybrid_mt.pbt.engine import INI_FILE, Decoder, Engine
 from hybrid_mt.pbt.moses_ini import MosesIni
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.text.addresses import MaskedLine
-from hybrid_mt.text.codec import Codec
+from hybrid_mt.text.codec import Codec, Writer
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.segments import cut_lines, join_lines
 from hybrid_mt.text.verbatim import Verbatim, glued, repaired, unglued
@@ -37,7 +37,8 @@ class System:
     def __init__(self, folder: Path, to: str, decoding: Decoding) -> None:
         manifest = Manifest.load(folder)
         languages = manifest.source_of(to), to
-        self._source, self._target = (Codec.load(x, folder / manifest.codecs[x]) for x in languages)
+        self._source = Codec.load(languages[0], folder / manifest.codecs[languages[0]])
+        self._target = Writer.load(to, folder / manifest.codecs[to])
         self._verbatim = []
         if manifest.verbatim:
             self._verbatim = [Verbatim.load(folder / manifest.verbatim, x) for x in languages]
@@ -61,7 +62,7 @@ class System:
         return unglued(repaired(source, self._model(source), *self._verbatim))
 
     def _translate_lines(self, lines: Sequence[str]) -> list[str]:
-        return self._target.decode(self.translate_tokens(self._source.encode(lines)))
+        return self._target.write(self.translate_tokens(self._source.encode(lines)))
 
 
 def _load(
@@ -90,5 +91,4 @@ def _load(
 def _decode(decoder: Decoder, source: Corpus) -> Corpus:
     sizes = np.ones(len(source.words), np.int64)
     pieces, first_piece = cut_lines(source, sizes, _LONGEST_PHRASE_BASED_PIECE)
-    # Without the table's other words, which each later step would look at.
-    return join_lines(decoder.decode(pieces).text.by_frequency(), first_piece)
+    return join_lines(decoder.decode(pieces).text, first_piece)

@@ -182,3 +182,40 @@ def test_exact_search_at_its_limit_of_length_with_unknown_words(tmp_path):
     source = Corpus.of(["abecdabxcdab"])
     exact = Decoder(ini, 1, search="exact").decode(source).scores
     assert Decoder(ini, UNLIMITED).decode(source).scores == pytest.approx(exact, abs=1e-3)
+
+
+def test_many_small_tasks_give_what_one_does(tmp_path, monkeypatch):
+    ini, _ = random_model(tmp_path, 1, limit=6)
+    draw = random.Random(0)
+    source = Corpus.of(draw.choices("abcdeu", k=draw.randrange(9)) for _ in range(300))
+    whole = Decoder(ini, 50, 1).decode(source, 3)
+    monkeypatch.setattr("hybrid_mt.pbt.embedded.options._PAIRS_PER_TASK", 3)
+    monkeypatch.setattr("hybrid_mt.pbt.embedded.decoder._SENTENCES_PER_BATCH", 250)
+    parts = Decoder(ini, 50, 3).decode(source, 3)
+    assert parts.text.words == whole.text.words and len(set(whole.text.words)) == len(
+        whole.text.words
+    )
+    assert list(parts.text) == list(whole.text)
+    assert list(parts.links.lists()) == list(whole.links.lists())
+    assert np.array_equal(parts.features, whole.features)
+
+
+def test_stopping_early_costs_next_to_no_score(reference):
+    folder = reference / "decode"
+    decoder, source = (
+        Decoder(MosesIni.read(folder / "moses.ini"), 1000),
+        Corpus.read(folder / "input.de"),
+    )
+    full = decoder.decode(source, 2)  # n-best lists fill every stack
+    assert decoder.decode(source).scores.mean() > full.scores[full.first[:-1]].mean() - 0.003
+
+
+@pytest.mark.parametrize(
+    "weights", [[0, 0, -1, 0.2, 0.2], [-0.3, 0, -1, 0.2, 0.2], [0, -0.5, 1, 0, 1]]
+)
+def test_odd_weights_do_not_narrow_the_search(tmp_path, weights):
+    ini = random_model(tmp_path, 2, limit=4)[0].with_weights(np.array(weights, float))
+    source = Corpus.of(["abcdab", "dcba", "ccebd"])
+    best = Decoder(ini, UNLIMITED).decode(source, 2)
+    found = Decoder(ini, 5000).decode(source).scores
+    assert found == pytest.approx(best.scores[best.first[:-1]], abs=1e-3)

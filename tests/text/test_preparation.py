@@ -173,3 +173,21 @@ def test_long_lines_are_cut_at_sentences_then_commas_and_lose_nothing():
     pieces, first = cut_lines(lines, np.ones(len(lines.words), int), limit=5)
     assert lines_of(pieces) == ["a b .", "c am 3 . Mai", "a b ,", "c d e f g", "h i"]
     assert list(join_lines(pieces, first)) == list(lines)
+
+
+def test_every_kind_of_space_parts_words():
+    spaces = [x for x in map(chr, range(0x110000)) if x.isspace()]
+    lines = [f"{x}a{x}b{x}" for x in spaces]
+    assert list(tokenize(lines, "xx")) == [["a", "b"]] * len(spaces)
+
+
+def test_the_size_of_shards_changes_nothing(sample, tmp_path, monkeypatch):
+    def prepared(name):
+        (folder := tmp_path / name).mkdir()
+        settings = PrepareSettings(language_filter=False)
+        prepare({sample["mono"][0]: "utf-8"}, "de", settings, folder, Workers(1))
+        return list(Corpus.load(folder / "corpus"))
+
+    whole = prepared("whole")
+    monkeypatch.setattr("hybrid_mt.text.preparation._BLOCK_BYTES", 5000)
+    assert prepared("shards") == whole

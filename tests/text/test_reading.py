@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.fields import read_fields
-from hybrid_mt.text.reading import read_blocks, read_lines
+from hybrid_mt.text.reading import even_sample, read_blocks, read_lines
 from hybrid_mt.text.writing import put_float
 
 CLEAN = "žena čte\n\nein Mann\n".encode()
@@ -63,3 +63,11 @@ def test_numbers_survive_writing_and_reading(tmp_path_factory, size, sign):
     assert float(path.read_bytes()) == pytest.approx(sign * size, rel=1e-7, abs=0)
     read = next(read_fields(path)).numbers(np.array([0]))[0]
     assert read == pytest.approx(float(path.read_bytes()), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("lines", [0, 7, 8, 9, 15, 16, 17, 100, 1000])
+def test_a_sample_is_evenly_spaced_over_the_whole_text(lines):
+    text = [x for n in range(lines) for x in (str(n), " ")]
+    sample = list(map(int, even_sample(text, 4)))
+    stride = sample[1] if lines else 1
+    assert sample == list(range(0, lines, stride)) and min(lines, 4) <= len(sample) < 8

@@ -1,5 +1,6 @@
 """The embedded decoder: batches of sentences, searched on all cores."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from hybrid_mt.pbt.settings import Search
 from hybrid_mt.pbt.translations import Translations
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.runtime.errors import HybridMTError
-from hybrid_mt.runtime.parallel import spans, thread_map
+from hybrid_mt.runtime.parallel import even_spans, spans, thread_map
 from hybrid_mt.runtime.progress import progress
 from hybrid_mt.text.corpus import Corpus
 
@@ -47,19 +48,29 @@ class Decoder:
             raise HybridMTError("Only stack search finds more than one translation.")
         ini = self._ini if weights is None else self._ini.with_weights(weights)
         self._check_lengths(source)
-        parts = []
+        parts, output = [], self._model.output_words(source.words)
         with progress("decoding", len(source)) as advance:
-            for batch in spans(len(source), _SENTENCES_PER_BATCH) or [(0, 0)]:
-                options = Options.collect(self._model, ini, source.slice(*batch))
-                tasks = spans(options.spans.size, _SENTENCES_PER_TASK) or [(0, 0)]
-                counts, derivations = [], []
-                for found in thread_map(partial(self._run, options, n_best), tasks, self._threads):
-                    counts.append(found[0])
-                    derivations.append(found[1])
-                    advance(len(found[0]))
-                first = offsets_of(np.concatenate(counts))
-                parts.append(options.realize(first, Ragged.concatenate(derivations)))
+            for span in spans(len(source), _SENTENCES_PER_BATCH) or [(0, 0)]:
+                batch = source.slice(*span)
+                options = Options.collect(self._model, ini, batch, output, self._threads)
+                parts += self._translate(options, n_best, advance)
         return Translations.concatenate(parts)
+
+    def _translate(
+        self, options: Options, n_best: int, advance: Callable[[int], None]
+    ) -> list[Translations]:
+        tasks = spans(options.spans.size, _SENTENCES_PER_TASK) or [(0, 0)]
+        found = []
+        for result in thread_map(partial(self._run, options, n_best), tasks, self._threads):
+            found.append(result)
+            advance(len(result[0]))
+
+        def realize(span: tuple[int, int]) -> Translations:
+            counts, derivations = zip(*found[slice(*span)], strict=True)
+            first = offsets_of(np.concatenate(counts))
+            return options.realize(first, Ragged.concatenate(derivations))
+
+        return list(thread_map(realize, even_spans(len(found), self._threads, 1), self._threads))
 
     def _run(self, options: Options, n_best: int, task: tuple[int, int]) -> tuple[Array, Ragged]:
         """How many derivations each of the task's sentences got, and those derivations."""

@@ -18,7 +18,7 @@ from hybrid_mt.pbt.settings import ExtractSettings, TuningSettings
 from hybrid_mt.pbt.table import PhraseTable, save_table
 from hybrid_mt.pbt.table_file import store_table
 from hybrid_mt.runtime.arrays import Array
-from hybrid_mt.runtime.files import atomic
+from hybrid_mt.runtime.files import SCRATCH, atomic
 from hybrid_mt.runtime.workers import Workers
 from hybrid_mt.text.corpus import Corpus
 from hybrid_mt.text.writing import open_for_writing
@@ -43,7 +43,7 @@ class EmbeddedEngine:
         self._store([table], folder / TABLE_FILE)
 
     def extract(self, bitext: Bitext, settings: ExtractSettings, folder: Path) -> None:
-        parts = extract_table(bitext, settings, folder / "scratch", self.workers)
+        parts = extract_table(bitext, settings, folder / SCRATCH, self.workers)
         self._store(parts, folder / TABLE_FILE)
 
     def _store(self, parts: Iterable[PhraseTable], path: Path) -> None:

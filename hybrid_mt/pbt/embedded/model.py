@@ -1,10 +1,11 @@
 """The models that a moses.ini names, loaded for the embedded decoder."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +17,15 @@ from hybrid_mt.pbt.table import PhraseTable, save_table
 from hybrid_mt.pbt.table_file import read_table
 from hybrid_mt.runtime.arrays import Array, Ragged, map_array
 from hybrid_mt.runtime.errors import HybridMTError
-from hybrid_mt.runtime.files import build_once, read_json, stamp_of, write_json
+from hybrid_mt.runtime.files import build_once, discard, read_json, stamp_of, write_json
 from hybrid_mt.runtime.hashing import ABSENT, find_hash, mix
 from hybrid_mt.runtime.jit import kernel
-from hybrid_mt.text.corpus import Corpus, look_up, vocabulary_of
-from hybrid_mt.text.fields import Vocabulary
+from hybrid_mt.runtime.parallel import even_spans, thread_map
+from hybrid_mt.text.corpus import Corpus
+from hybrid_mt.text.word_index import WordIndex
 
 _STAMP_FILE = "source.json"
+_LEAST_SENTENCES_PER_THREAD = 100
 _SUPPORTED = (
     TABLE,
     LM,
@@ -50,7 +53,7 @@ def cache_arrays(ini: MosesIni) -> None:
         file = ini.file_of(features[kind])
         folder, stamp = mapped_folder(file), stamp_of(file)
         if not (folder / _STAMP_FILE).exists() or read_json(folder / _STAMP_FILE)["of"] != stamp:
-            shutil.rmtree(folder, ignore_errors=True)
+            discard(folder)
             build_once(folder, partial(save, file))
             mark_as_current(file)
 
@@ -72,6 +75,14 @@ def features_by_kind(ini: MosesIni) -> dict[str, Feature]:
         if kind not in features:
             raise HybridMTError(f"{ini.path} has no {kind} feature.")
     return features
+
+
+class OutputWords(NamedTuple):
+    """The table's target words, and then the source's others, which may be copied."""
+
+    words: list[str]
+    lm_ids: Array
+    copies: Array  # by source word: its number here
 
 
 @dataclass(frozen=True)
@@ -99,27 +110,39 @@ class Model:
             return cls(table, LanguageModel.load(mapped_folder(lm_file)), int(longest), limit)
         return cls(table, LanguageModel.of(read_arpa(lm_file)), int(longest), limit)
 
-    def match(self, source: Corpus) -> Array:
+    def match(self, source: Corpus, threads: int) -> Array:
         """[token, length - 1]: the table's source phrase that starts at a token, or ABSENT."""
-        rows = source.renumbered(look_up(source.words, self._source_vocabulary, ABSENT))
-        return _match(rows, self.table.hashes, self.longest_phrase)
+        rows = source.renumbered(self._source_index.ids(source.words))
+
+        def of_span(span: tuple[int, int]) -> Array:
+            return _match(rows.slice(*span), self.table.hashes, self.longest_phrase)
+
+        tasks = even_spans(rows.size, threads, _LEAST_SENTENCES_PER_THREAD)
+        return np.concatenate(list(thread_map(of_span, tasks, threads)))
 
     def pairs_of(self, phrases: Array) -> Ragged:
         first = self.table.first
         starts = first[phrases]
         return Ragged.ranges(starts, first[phrases + 1] - starts)
 
-    @cached_property
-    def target_vocabulary(self) -> Vocabulary:
-        return vocabulary_of(self.table.target.words)
+    def output_words(self, source: list[str]) -> OutputWords:
+        known, copies = self.table.target.words, self._target_index.ids(source)
+        is_new = copies == ABSENT
+        new = list(compress(source, is_new))
+        copies[is_new] = len(known) + np.arange(len(new))
+        return OutputWords(known + new, np.append(self._target_lm_ids, self.lm.ids(new)), copies)
 
     @cached_property
-    def target_lm_ids(self) -> Array:
+    def _target_lm_ids(self) -> Array:
         return self.lm.ids(self.table.target.words)
 
     @cached_property
-    def _source_vocabulary(self) -> Vocabulary:
-        return vocabulary_of(self.table.source.words)
+    def _source_index(self) -> WordIndex:
+        return WordIndex(self.table.source.words)
+
+    @cached_property
+    def _target_index(self) -> WordIndex:
+        return WordIndex(self.table.target.words)
 
 
 @kernel

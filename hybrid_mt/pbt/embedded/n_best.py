@@ -52,7 +52,7 @@ def stack_search(options: Options, spans: Ragged, beam: int, n_best: int) -> tup
         np.zeros(spans.size * n_best + 1, np.int64),
         np.empty(len(spans.values) * n_best, STEP),
     )
-    _search_sentences(options.scorer, options.target.rows, spans, chart, paths, found)
+    _search_sentences(options.scorer, options.choices.target, spans, chart, paths, found)
     offsets = found.offsets[: offsets_of(found.candidates)[-1] + 1]
     return found.candidates, Ragged(found.steps[: offsets[-1]], offsets)
 

@@ -1,10 +1,12 @@
 """The translation options of a batch of sentences, and what a choice of them amounts to."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hybrid_mt.pbt.embedded.model import Model, features_by_kind
+from hybrid_mt.lm.query import score_sentences
+from hybrid_mt.pbt.embedded.model import Model, OutputWords, features_by_kind
 from hybrid_mt.pbt.embedded.scoring import OPTION, WORD, Scorer, score_without_context
 from hybrid_mt.pbt.moses_ini import (
     DISTORTION,
@@ -16,116 +18,156 @@ from hybrid_mt.pbt.moses_ini import (
     MosesIni,
 )
 from hybrid_mt.pbt.translations import Translations
-from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
+from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of, shards_of
 from hybrid_mt.runtime.hashing import ABSENT, number_keys
 from hybrid_mt.runtime.jit import kernel
-from hybrid_mt.text.corpus import Corpus, add_words
-from hybrid_mt.text.fields import Vocabulary
+from hybrid_mt.runtime.parallel import thread_map
+from hybrid_mt.text.corpus import Corpus
 
 LOWEST_SCORE = -100.0  # Moses' floor for a logarithm, and its price for an unknown word
 _NO_LIMIT = 1 << 30
+_PAIRS_PER_TASK = 1 << 15
 
 
-@dataclass(frozen=True)
-class Options:
-    model: Model
-    ini: MosesIni
-    spans: Ragged  # by sentence; values [token, length - 1] are phrases of the scorer, or ABSENT
-    scorer: Scorer
-    target: Corpus  # by option, as is the rest
+class _Choices(NamedTuple):
+    """The options of some source phrases; all but `counts` is by option."""
+
+    counts: Array
+    options: Array  # of OPTION
+    lm_words: Array  # of WORD, like the values of `target`
+    target: Ragged
     links: Ragged
     features: dict[str, Array]  # [options, values] by kind, for the kinds that need no context
 
     @classmethod
-    def collect(cls, model: Model, ini: MosesIni, source: Corpus) -> "Options":
-        matches = model.match(source)
-        unknown = matches[:, 0] == ABSENT
-        numbers, first_match = number_keys(matches.ravel().astype(np.int64))
-        spans = numbers.reshape(matches.shape)
-        pairs = model.pairs_of(matches.ravel()[first_match])
-        # A word with no translation of its own gets one option, itself, after the table's.
-        copied, copy_of_token = np.unique(source.rows.values[unknown], return_inverse=True)
-        spans[unknown, 0] = pairs.size + copy_of_token
-        vocabulary = Vocabulary(model.target_vocabulary)
-        copies = add_words([source.words[word] for word in copied.tolist()], vocabulary)
-        words, each_copy = list(vocabulary), np.arange(len(copies) + 1)
-        lm_ids = np.append(model.target_lm_ids, model.lm.ids(words[len(model.target_lm_ids) :]))
-
-        table = model.table
-        target = Ragged.concatenate(
-            [table.target.rows.take(pairs.values), Ragged(copies, each_copy)]
+    def concatenate(cls, parts: list["_Choices"]) -> "_Choices":
+        counts, options, lm_words, targets, links, features = zip(*parts, strict=True)
+        joined = cls(
+            np.concatenate(counts),
+            np.concatenate(options),
+            np.concatenate(lm_words),
+            Ragged.concatenate(targets),
+            Ragged.concatenate(links),
+            {kind: np.concatenate([x[kind] for x in features]) for kind in features[0]},
         )
-        features = _features(table.scores[pairs.values], target.lengths)
-        weights = {kind: np.array(f.weights) for kind, f in features_by_kind(ini).items()}
-        options, lm_words = np.zeros(target.size, OPTION), np.zeros(len(target.values), WORD)
-        options["score"] = _weighted(features, weights)
-        options["first_word"], options["end_word"] = target.offsets[:-1], target.offsets[1:]
-        lm_words["id"] = lm_ids[target.values]
-        lm_weight = float(weights[LM][0])
-        score_without_context(model.lm.automaton, options, lm_words, lm_weight)
+        _locate_words(joined.options, joined.target)
+        return joined
 
-        first = np.append(pairs.offsets[:-1], len(pairs.values) + each_copy)
-        limit = model.table_limit if model.table_limit > 0 else _NO_LIMIT
+
+@dataclass(frozen=True)
+class _Chooser:
+    model: Model
+    weights: dict[str, Array]
+    lm_ids: Array
+
+    def of_phrases(self, phrases: Array) -> _Choices:
+        table, pairs = self.model.table, self.model.pairs_of(phrases)
+        with np.errstate(divide="ignore"):
+            logarithms = np.maximum(np.log(table.scores.take(pairs.values, axis=0)), LOWEST_SCORE)
+        target = table.target.rows.take(pairs.values)
+        best, kept = self._best(pairs.offsets, target, logarithms, 0)
+        return best._replace(links=table.links.take(pairs.values[kept]))
+
+    def of_copies(self, words: Array) -> _Choices:
+        """A word with no translation of its own gets one option: itself."""
+        each = np.arange(len(words) + 1)
+        logarithms = np.zeros((len(words), len(self.weights[TABLE])), np.float32)
+        best, _ = self._best(each, Ragged(words, each), logarithms, LOWEST_SCORE)
+        return best._replace(links=Ragged(np.zeros((len(words), 2), np.int32), each))
+
+    def _best(
+        self, first: Array, target: Ragged, logarithms: Array, unknown: float
+    ) -> tuple[_Choices, Array]:
+        """Without their links; and which of the candidates they are."""
+        features = {
+            TABLE: logarithms,
+            WORD_PENALTY: -target.lengths[:, None],
+            PHRASE_PENALTY: np.ones((target.size, 1), np.float32),
+            UNKNOWN_PENALTY: np.full((target.size, 1), unknown, float),
+        }
+        options, lm_words = np.zeros(target.size, OPTION), np.zeros(len(target.values), WORD)
+        options["score"], lm_words["id"] = (
+            _weighted(features, self.weights),
+            self.lm_ids[target.values],
+        )
+        _locate_words(options, target)
+        score_without_context(self.model.lm.automaton, options, lm_words, self.weights[LM][0])
+        limit = self.model.table_limit if self.model.table_limit > 0 else _NO_LIMIT
         kept = _best_of_each(options["estimate"].copy(), first, limit)
+        places, offsets = Ragged(np.arange(len(lm_words)), target.offsets).take(kept)
+        best = _Choices(
+            counts=np.minimum(np.diff(first), limit),
+            options=options.take(kept),
+            lm_words=lm_words.take(places),
+            target=Ragged(target.values[places], offsets),
+            links=Ragged.of([]),
+            features={kind: values.take(kept, axis=0) for kind, values in features.items()},
+        )
+        return best, kept
+
+
+@dataclass(frozen=True)
+class Options:
+    ini: MosesIni
+    output: OutputWords
+    spans: Ragged  # by sentence; values [token, length - 1] are phrases of the scorer, or ABSENT
+    scorer: Scorer
+    choices: _Choices
+
+    @classmethod
+    def collect(
+        cls, model: Model, ini: MosesIni, source: Corpus, output: OutputWords, threads: int
+    ) -> "Options":
+        matches = model.match(source, threads)
+        numbers, first_match = number_keys(matches.ravel().astype(np.int64))
+        spans, phrases = numbers.reshape(matches.shape), matches.ravel()[first_match]
+        unknown = matches[:, 0] == ABSENT
+        copied, copy_of_token = np.unique(source.rows.values[unknown], return_inverse=True)
+        spans[unknown, 0] = len(phrases) + copy_of_token
+
+        weights = {kind: np.array(f.weights) for kind, f in features_by_kind(ini).items()}
+        chooser, first = _Chooser(model, weights, output.lm_ids), model.table.first
+        tasks = shards_of(offsets_of(first[phrases + 1] - first[phrases]), _PAIRS_PER_TASK)
+        parts = thread_map(chooser.of_phrases, (phrases[slice(*x)] for x in tasks), threads)
+        choices = _Choices.concatenate([*parts, chooser.of_copies(output.copies[copied])])
         scorer = Scorer(
-            first=offsets_of(np.minimum(np.diff(first), limit)),
-            options=options[kept],
-            words=lm_words,
+            first=offsets_of(choices.counts),
+            options=choices.options,
+            words=choices.lm_words,
             lm=model.lm.automaton,
-            lm_weight=lm_weight,
+            lm_weight=float(weights[LM][0]),
             distortion_weight=float(weights[DISTORTION][0]) if DISTORTION in weights else 0.0,
             distortion_limit=ini.distortion_limit if ini.distortion_limit >= 0 else _NO_LIMIT,
         )
-        table_links = table.links.take(pairs.values[kept[: len(kept) - len(copies)]])
-        copy_links = Ragged(np.zeros((len(copies), 2), np.int32), each_copy)
-        return cls(
-            model=model,
-            ini=ini,
-            spans=Ragged(spans, source.rows.offsets),
-            scorer=scorer,
-            target=Corpus(words, target.take(kept)),
-            links=Ragged.concatenate([table_links, copy_links]),
-            features={kind: values[kept] for kind, values in features.items()},
-        )
+        return cls(ini, output, Ragged(spans, source.rows.offsets), scorer, choices)
 
     def realize(self, first: Array, derivations: Ragged) -> Translations:
         """The words, links and feature values of derivations, which are rows of STEP."""
         steps, offsets = derivations
-        options, owner = Ragged(steps["option"], offsets), derivations.row_of_value
-        text = Corpus(self.target.words, options.replace_each(self.target.rows))
-
-        links = self.links.take(options.values)
-        target_start = offsets_of(self.target.rows.lengths[options.values])[:-1]
-        origin = np.stack([steps["start"], target_start - text.rows.offsets[owner]], axis=1)
+        chosen, owner = steps["option"].astype(np.int64), derivations.row_of_value
+        target, links = self.choices.target.take(chosen), self.choices.links.take(chosen)
+        text = Ragged(target.values, target.offsets[offsets])
+        origin = np.stack([steps["start"], target.offsets[:-1] - text.offsets[owner]], axis=1)
         positions = links.values + np.repeat(origin.astype(np.int32), links.lengths, axis=0)
 
         previous_end = np.where(np.arange(len(steps)) > offsets[owner], np.roll(steps["end"], 1), 0)
-        by_step = {kind: values[options.values] for kind, values in self.features.items()}
+        by_step = {kind: x.take(chosen, axis=0) for kind, x in self.choices.features.items()}
         by_step[DISTORTION] = -np.abs(steps["start"] - previous_end)[:, None]
         values = {kind: Ragged(column, offsets).sums() for kind, column in by_step.items()}
-        values[LM] = self.model.lm.score(text)[:, None]
+        lm_ids = Ragged(self.output.lm_ids[text.values], text.offsets)
+        values[LM] = score_sentences(self.scorer.lm, lm_ids)[:, None]
         weights = {feature.kind: np.array(feature.weights) for feature in self.ini.features}
         return Translations(
             first=first,
-            text=text,
+            text=Corpus(self.output.words, text),
             links=Ragged(positions, links.offsets[offsets]),
             features=np.hstack([values[feature.kind] for feature in self.ini.tuned]),
             scores=_weighted(values, weights),
         )
 
 
-def _features(probabilities: Array, target_lengths: Array) -> dict[str, Array]:
-    """Of the table's pairs, which have `probabilities`, and then of the copied words."""
-    options, pairs = len(target_lengths), len(probabilities)
-    logarithms = np.zeros((options, probabilities.shape[1]), np.float32)
-    with np.errstate(divide="ignore"):
-        logarithms[:pairs] = np.maximum(np.log(probabilities), LOWEST_SCORE)
-    return {
-        TABLE: logarithms,
-        WORD_PENALTY: -target_lengths[:, None],
-        PHRASE_PENALTY: np.ones((options, 1), np.float32),
-        UNKNOWN_PENALTY: np.where(np.arange(options) < pairs, 0, LOWEST_SCORE)[:, None],
-    }
+def _locate_words(options: Array, target: Ragged) -> None:
+    options["first_word"], options["end_word"] = target.offsets[:-1], target.offsets[1:]
 
 
 def _weighted(features: dict[str, Array], weights: dict[str, Array]) -> Array:

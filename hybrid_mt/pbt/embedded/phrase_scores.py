@@ -26,7 +26,7 @@ from hybrid_mt.pbt.embedded.extraction import (
 from hybrid_mt.pbt.embedded.lexical_weights import LinkCounts, count_links
 from hybrid_mt.pbt.settings import ExtractSettings, Smoothing
 from hybrid_mt.pbt.table import PhraseTable
-from hybrid_mt.runtime.arrays import Array, Ragged, map_array, offsets_of, save_arrays
+from hybrid_mt.runtime.arrays import Array, map_array, offsets_of, save_arrays, shards_of
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import build_once, discard
 from hybrid_mt.runtime.hashing import number_keys
@@ -132,8 +132,7 @@ def extract_table(
 
     def shards() -> Iterator[Shard]:
         sides = bitext.source.rows, bitext.target.rows, bitext.links
-        both = Ragged(bitext.links.values, sides[0].offsets + sides[1].offsets)
-        for shard in both.shards(2 * _TOKENS_PER_SHARD):
+        for shard in shards_of(sides[0].offsets + sides[1].offsets, 2 * _TOKENS_PER_SHARD):
             yield Shard.of(*(side.slice(*shard) for side in sides))
 
     most = workers.records_per_task(_BYTES_PER_RECORD_AND_WORD * settings.max_length)

@@ -3,7 +3,8 @@
 Stack k holds hypotheses that cover k source words. Those with the same coverage and last position
 form a group. A group and a source span make an edge: a grid of hypotheses by options, both sorted.
 A stack is filled with the `beam` best cells of all its edges. Cells are ranked by an estimate that
-needs no language-model context, so the model is asked only about cells that are taken.
+needs no language-model context, so the model is asked only about cells that are taken. Filling
+stops early when the cells that are left are far below the best hypothesis.
 """
 
 from typing import NamedTuple
@@ -54,6 +55,7 @@ class Chart(NamedTuple):
     slots: Array  # a hash table of hypotheses
     kept: Array  # the last stack, the best first
     beam: int
+    width: float  # how far below its stack's best a hypothesis may be
     keeps_recombined: bool
 
     @classmethod
@@ -71,8 +73,18 @@ class Chart(NamedTuple):
             slots=np.empty(table_size(2 * beam), np.int32),
             kept=np.empty(beam, np.int32),
             beam=beam,
+            width=np.inf if n_best > 1 else _width(scorer, beam),
             keeps_recombined=n_best > 1,
         )
+
+
+def _width(scorer: Scorer, beam: int) -> float:
+    """Estimates miss only the language model's context and the jumps, so those set the scale.
+
+    At 12, the mean score falls by about 0.002. It grows with the beam, so that a huge one is exact.
+    """
+    scale = max(abs(scorer.lm_weight), abs(scorer.distortion_weight))
+    return scale * (12 + beam / 500) or np.inf
 
 
 @inline
@@ -181,8 +193,9 @@ def _fill_stack(scorer: Scorer, chart: Chart, edges: int, made: int, complete: b
     """Turn the best cells into hypotheses, from number `made` on; returns the next free number."""
     chart.slots[:] = ABSENT
     queued = cells = edges
+    floor = -np.inf
     for _ in range(chart.beam):
-        if not queued:
+        if not queued or chart.heap[0]["priority"] < floor:
             break
         cell = chart.heap[0]["item"]
         along, previous = chart.cells[cell]["edge"], chart.cells[cell]["hypothesis"]
@@ -195,6 +208,7 @@ def _fill_stack(scorer: Scorer, chart: Chart, edges: int, made: int, complete: b
         new["start"], new["end"], new["future"] = edge["start"], edge["end"], edge["future"]
         new["score"] = chart.hypotheses[previous]["score"] + edge["jump"] + gain
         new["state"], new["option"], new["previous"] = state, option, previous
+        floor = max(floor, _total(chart, made) - chart.width)
         made += _recombine(chart, made)
 
         # Each cell leads to its right neighbour, and those of the first column also downwards.
@@ -254,7 +268,7 @@ def _prune(chart: Chart, limit: int) -> int:
     size = 0
     for winner in chart.slots:
         if winner != ABSENT:
-            loss = -chart.hypotheses[winner]["score"] - chart.hypotheses[winner]["future"]
+            loss = -_total(chart, winner)
             if size < limit:
                 size = push(chart.heap, size, loss, winner)
             elif loss < chart.heap[0]["priority"]:
@@ -262,7 +276,14 @@ def _prune(chart: Chart, limit: int) -> int:
     for rank in range(size - 1, -1, -1):
         chart.kept[rank] = chart.heap[0]["item"]
         pop(chart.heap, rank + 1)
+    while _total(chart, chart.kept[size - 1]) < _total(chart, chart.kept[0]) - chart.width:
+        size -= 1
     return size
+
+
+@inline
+def _total(chart: Chart, hypothesis: int) -> float:
+    return chart.hypotheses[hypothesis]["score"] + chart.hypotheses[hypothesis]["future"]  # type: ignore[no-any-return]
 
 
 @inline
