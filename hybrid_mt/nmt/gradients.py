@@ -9,6 +9,8 @@ from hybrid_mt.nmt.dropout import seed_dropout
 from hybrid_mt.nmt.hardware import working_copy
 from hybrid_mt.nmt.model import Transformer
 
+_LEAST_TOKENS = 400  # with fewer each, threads would mostly wait for the interpreter
+
 
 class Gradients:
     def __init__(self, network: Transformer, curriculum: Curriculum, seed: int) -> None:
@@ -24,7 +26,7 @@ class Gradients:
             crew_map(self._copy_weights, self._groups)
             self._copied_for = update
         batch = self._curriculum.batch(self._working, update, part)
-        shares = min(crew_size(self._working.device, batch.tokens), batch.size)
+        shares = crew_size(self._working.device, min(batch.tokens // _LEAST_TOKENS, batch.size))
 
         def of_share(share: int) -> tuple[Tensor, tuple[Tensor | None, ...]]:
             seed_dropout(self._seed, update, part, share)
@@ -36,7 +38,7 @@ class Gradients:
             for number in group:
                 weights, (first, *others) = self._weights[number], (x[number] for x in gradients)
                 if first is not None:
-                    total = sum(others, first).float()
+                    total = sum(others, first).float().contiguous()
                     weights.grad = total if weights.grad is None else weights.grad.add_(total)
 
         losses, gradients = zip(*crew_map(of_share, range(shares)), strict=True)

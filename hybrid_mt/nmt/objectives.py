@@ -104,8 +104,7 @@ class _CrossEntropy(torch.autograd.Function):
         loss, by_hidden = torch.zeros((), device=hidden.device), []
         # The smoothed target's even part is the same for all rows, and needs no logits.
         even, sum_of_states = smoothing / len(weight), hidden.sum(0).float()
-        mean_word = weight.mean(0)
-        by_weight = (-even * sum_of_states).repeat(len(weight), 1)
+        mean_word, by_weight = weight.mean(0), (-even * sum_of_states).to(weight.dtype)
         by_bias = torch.full_like(bias, -even * len(words), dtype=torch.float32)
         loss -= smoothing * ((sum_of_states * mean_word).sum() + len(words) * bias.float().mean())
         size = max(_LOGITS_PER_CHUNK[hidden.device.type] // len(weight), 256)
@@ -122,7 +121,7 @@ class _CrossEntropy(torch.autograd.Function):
             by_bias += error.sum(0)
             error = error.to(logits.dtype)
             by_hidden.append(error @ weight - smoothing * mean_word)
-            by_weight += error.T @ states
+            by_weight = torch.addmm(by_weight, error.T, states)
         context.save_for_backward(torch.cat(by_hidden).to(hidden.dtype), by_weight, by_bias)
         return loss
 

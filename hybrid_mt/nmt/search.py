@@ -16,6 +16,7 @@ from hybrid_mt.text.symbols import END, MASK, PAD, START, UNKNOWN
 
 GREEDY = SearchSettings(beam=1)
 _TOKENS_PER_BATCH = 8192
+_LEAST_TOKENS_PER_THREAD = 2000  # only a few of them are worked on in each step
 _WORTH_DROPPING = 0.85  # finished sentences stay in a batch until it would shrink to this share
 # Asking whether any sentence is unfinished makes the host wait for the device.
 STEPS_BETWEEN_CHECKS = {"cpu": 1, "cuda": 8}
@@ -32,11 +33,11 @@ def translate(
     """Translate each sentence, of less than `positions` subwords, from the other language."""
     order, device = np.argsort(source.lengths, kind="stable"), network.device
     total = len(source.values) + source.size
-    threads = crew_size(device, total * settings.beam)
-    size = min(
-        _TOKENS_PER_BATCH // settings.beam, total // threads if threads > 1 else _TOKENS_PER_BATCH
+    threads = crew_size(device, total * settings.beam // _LEAST_TOKENS_PER_THREAD)
+    size = _TOKENS_PER_BATCH // settings.beam
+    bounds = cut_batches(
+        source.lengths[order], min(size, total // threads) if threads > 1 else size
     )
-    bounds = cut_batches(source.lengths[order], size)
     seed = int(torch.randint(2**62, ())) if temperature else 0
 
     def search(span: tuple[int, int]) -> Ragged:
@@ -47,7 +48,7 @@ def translate(
         )
         most = np.minimum(longest[0] * batch.lengths + longest[1], network.settings.positions - 1)
         limits = torch.from_numpy(most).to(device).long()
-        with torch.inference_mode(), mixed_precision(network):
+        with torch.no_grad(), mixed_precision(network):
             state = network.start_decoding(padded(batch, device), 1 - languages, languages)
             if settings.beam == 1:
                 random = torch.Generator(device).manual_seed(seed + span[0])

@@ -14,7 +14,7 @@ from hybrid_mt.nmt.settings import ModelSettings, NMTSettings, PretrainSettings,
 from hybrid_mt.runtime.arrays import Ragged
 
 RANDOM = np.random.default_rng(0)
-TEXT = Ragged.of([RANDOM.integers(5, 40, RANDOM.integers(1, 12)) for _ in range(600)])
+TEXT = Ragged.of([RANDOM.integers(5, 40, RANDOM.integers(1, 12)) for _ in range(900)])
 NMT = NMTSettings(updates=4, validate_every=2, warmup=1, batch_tokens=1300, temperature=0.5)
 MASKED = PretrainSettings(streams=21, stream_tokens=64)
 
@@ -49,7 +49,7 @@ def gradient_of(job):
 
 def test_a_crew_divides_the_threads_and_leaves_none_idle():
     torch.set_num_threads(8)
-    sizes = [crew_size(torch.device("cpu"), tokens) for tokens in (0, 799, 800, 1300, 1600, 10**6)]
+    sizes = [crew_size(torch.device("cpu"), shares) for shares in (0, 1, 2, 3, 4, 1000)]
     assert sizes == [1, 1, 2, 2, 4, 8]
     assert crew_map(lambda _: torch.get_num_threads(), range(6), 2) == [4] * 6
     assert torch.get_num_threads() == 8
