@@ -11,12 +11,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from hybrid_mt import Workspace  # isort: skip (before torch, as in a command)
+
 import mapping
 import neural
 import phrase_based
 from timing import Bench
-
-from hybrid_mt import Workspace
 
 STAGES = {
     "startup": phrase_based.startup,

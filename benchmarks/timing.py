@@ -20,6 +20,7 @@ from hybrid_mt.pipeline.stage import last_finished
 
 OURS = [sys.executable, "-m", "hybrid_mt"]
 SHORT_SECONDS = 3
+SET_BY_US = "OMP_WAIT_POLICY", "LRU_CACHE_CAPACITY"  # peers keep their own defaults
 DRIVERS = Path(__file__).resolve().parent / "drivers"
 
 
@@ -40,7 +41,7 @@ def timed(command, folder, output=os.devnull, patience=None, **variables):
             stdout=out,
             stderr=log,
             cwd=folder,
-            env={**os.environ, **variables},
+            env={**{k: x for k, x in os.environ.items() if k not in SET_BY_US}, **variables},
             start_new_session=True,
         )
 

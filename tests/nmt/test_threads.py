@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -137,3 +140,24 @@ def test_dropout_masks_are_unrelated_and_keep_the_mean_in_bfloat16():
     one, other = (dropout(ones, 0.3, True).float() for _ in range(2))
     assert one.mean().item() == pytest.approx(1, abs=0.001)
     assert abs(np.corrcoef(one, other)[0, 1]) < 0.005
+
+
+def test_a_share_with_nothing_to_predict_adds_nothing():
+    job = job_of(replace(MASKED, chosen=1e-9), dropout=0.1)  # one subword is always chosen
+    loss, gradient = gradient_of(job)
+    assert 0 < loss < 20 and 0 < gradient.norm() < 1000
+
+
+def test_waiting_threads_leave_their_cores_to_other_programs():
+    script = """
+import time, hybrid_mt, torch
+torch.set_num_threads(2)
+x = torch.ones(100_000).add_(1)
+start = time.process_time() - time.thread_time()
+for _ in range(100):
+    x.add_(1), time.sleep(0.003)
+print(time.process_time() - time.thread_time() - start)
+"""
+    variables = {k: x for k, x in os.environ.items() if k != "OMP_WAIT_POLICY"}
+    # What the second thread spent on 0.3 s of waiting.
+    assert float(subprocess.check_output([sys.executable, "-c", script], env=variables)) < 0.1
