@@ -18,6 +18,7 @@ from hybrid_mt.runtime.parallel import spans
 _BLOCK_ENTRIES = 1 << 24
 _KEPT_ENTRIES = 1 << 28  # up to so many cosines are computed once instead of twice
 _WORTH_A_GPU = 1 << 29
+_STRETCH = 64  # scores that are ruled out together
 
 
 class Neighbours(NamedTuple):
@@ -143,12 +144,25 @@ def _offer_block(
     block: Array, start: int, by_row: Neighbours, by_column: Neighbours, lowest_of_column: Array
 ) -> None:
     for row in range(start, start + len(block)):
-        lowest = -np.inf
-        for column, score in enumerate(block[row - start]):
-            if score > lowest:
-                lowest = _insert(by_row, row, column, score)
-            if score > lowest_of_column[column]:
-                lowest_of_column[column] = _insert(by_column, column, row, score)
+        lowest: Any = np.float32(-np.inf)
+        for first in range(0, block.shape[1], _STRETCH):
+            scores = block[row - start, first : first + _STRETCH]
+            if not _any_enters(scores, lowest, lowest_of_column[first : first + _STRETCH]):
+                continue
+            for column, score in enumerate(scores, first):
+                if score > lowest:
+                    lowest = _insert(by_row, row, column, score)
+                if score > lowest_of_column[column]:
+                    lowest_of_column[column] = _insert(by_column, column, row, score)
+
+
+@inline
+def _any_enters(scores: Array, lowest: float, lowest_of_column: Array) -> bool:
+    """Few do. With no branch, this loop runs on vectors."""
+    found = False
+    for column in range(len(scores)):
+        found |= (scores[column] > lowest) | (scores[column] > lowest_of_column[column])
+    return found
 
 
 @inline
