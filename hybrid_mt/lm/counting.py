@@ -65,7 +65,7 @@ def _sorted_by(windows: Array, column: int, words: int) -> Array:
     place = np.zeros(words + 1, np.int64)
     for row in range(len(windows)):
         place[windows[row, column] + 1] += 1
-    for word in range(words):
+    for word in range(words):  # `cumsum` would make this kernel slow to load
         place[word + 1] += place[word]
     result = np.empty_like(windows)
     for row in range(len(windows)):

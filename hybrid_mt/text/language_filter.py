@@ -121,10 +121,11 @@ def _classify(text: Ragged, tables: _Tables) -> Array:
         scores = priors.copy()
         for feature in seen[:distinct]:
             count, counts[feature] = counts[feature], 0
+            # Most features occur once, and then the logarithm is a constant.
             factor = np.float32(math.log(2) if count == 1 else math.log(1 + count))
             for language in range(len(scores)):
                 scores[language] += factor * weights[feature, language]
-        for language in range(len(scores)):
+        for language in range(len(scores)):  # `argmax` would make this kernel slow to load
             if scores[language] > scores[best[line]]:
                 best[line] = language
     return best

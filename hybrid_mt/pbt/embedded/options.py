@@ -1,5 +1,6 @@
 """The translation options of a batch of sentences, and what a choice of them amounts to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -65,20 +66,26 @@ class _Chooser:
         with np.errstate(divide="ignore"):
             logarithms = np.maximum(np.log(table.scores.take(pairs.values, axis=0)), LOWEST_SCORE)
         target = table.target.rows.take(pairs.values)
-        best, kept = self._best(pairs.offsets, target, logarithms, 0)
-        return best._replace(links=table.links.take(pairs.values[kept]))
+        return self._best(
+            pairs.offsets, target, logarithms, 0, lambda kept: table.links.take(pairs.values[kept])
+        )
 
     def of_copies(self, words: Array) -> _Choices:
         """A word with no translation of its own gets one option: itself."""
         each = np.arange(len(words) + 1)
         logarithms = np.zeros((len(words), len(self.weights[TABLE])), np.float32)
-        best, _ = self._best(each, Ragged(words, each), logarithms, LOWEST_SCORE)
-        return best._replace(links=Ragged(np.zeros((len(words), 2), np.int32), each))
+        links = Ragged(np.zeros((len(words), 2), np.int32), each)
+        return self._best(each, Ragged(words, each), logarithms, LOWEST_SCORE, links.take)
 
     def _best(
-        self, first: Array, target: Ragged, logarithms: Array, unknown: float
-    ) -> tuple[_Choices, Array]:
-        """Without their links; and which of the candidates they are."""
+        self,
+        first: Array,
+        target: Ragged,
+        logarithms: Array,
+        unknown: float,
+        links_of: Callable[[Array], Ragged],
+    ) -> _Choices:
+        """Links are fetched only for the candidates that are kept."""
         features = {
             TABLE: logarithms,
             WORD_PENALTY: -target.lengths[:, None],
@@ -95,15 +102,14 @@ class _Chooser:
         limit = self.model.table_limit if self.model.table_limit > 0 else _NO_LIMIT
         kept = _best_of_each(options["estimate"].copy(), first, limit)
         places, offsets = Ragged(np.arange(len(lm_words)), target.offsets).take(kept)
-        best = _Choices(
+        return _Choices(
             counts=np.minimum(np.diff(first), limit),
             options=options.take(kept),
             lm_words=lm_words.take(places),
             target=Ragged(target.values[places], offsets),
-            links=Ragged.of([]),
+            links=links_of(kept),
             features={kind: values.take(kept, axis=0) for kind, values in features.items()},
         )
-        return best, kept
 
 
 @dataclass(frozen=True)
