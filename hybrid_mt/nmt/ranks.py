@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from datetime import timedelta
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,11 @@ from hybrid_mt.runtime.files import SCRATCH
 
 _PATIENCE = timedelta(days=365)  # the others wait while rank 0 builds the stages before
 
+# Ranks talk through a group of our own, held only here, because dropping a group is what stops its
+# threads. One that is still freeing a tensor when Python shuts down aborts the process. The default
+# group cannot be dropped: modules that torch imports late keep it as a default argument.
+_group: Any = None
+
 
 def own_rank() -> tuple[int, int]:
     """This process's number, and how many there are."""
@@ -30,11 +34,13 @@ def lead_or_follow(
     lead: Callable[[], None], train: Callable[[Job, Transformer, Path], None]
 ) -> None:
     """If rank 0 fails, torchrun stops the others."""
+    global _group
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     distributed.init_process_group(
-        "nccl" if torch.cuda.is_available() else "gloo", timeout=_PATIENCE
+        "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo", timeout=_PATIENCE
     )
+    _group = distributed.new_group(timeout=_PATIENCE)
     if own_rank()[0] == 0:
         lead()
         _tell(None)
@@ -45,6 +51,7 @@ def lead_or_follow(
             exchange.read_start(network := job.network())
             train(job, network.to(best_device()), folder)
     distributed.destroy_process_group()
+    _group = None
 
 
 def invite_others(job: Job, network: Transformer, folder: Path) -> None:
@@ -57,7 +64,7 @@ def average_gradients(network: Transformer) -> None:
     if (processes := own_rank()[1]) > 1:
         gradients = [weights.grad for weights in network.parameters() if weights.grad is not None]
         flat = torch.cat([gradient.flatten() for gradient in gradients]).div_(processes)
-        distributed.all_reduce(flat)
+        distributed.all_reduce(flat, group=_group)
         for gradient, mean in zip(
             gradients, flat.split([g.numel() for g in gradients]), strict=True
         ):
@@ -71,10 +78,5 @@ def _exchange(folder: Path) -> Exchange:
 def _tell(folder: Path | None) -> Path | None:
     """What rank 0 passed."""
     message = [folder]
-    distributed.broadcast_object_list(message, group=_on_cpu())
+    distributed.broadcast_object_list(message, group=_group, device=torch.device("cpu"))
     return message[0]
-
-
-@cache
-def _on_cpu() -> Any:
-    return distributed.new_group(backend="gloo", timeout=_PATIENCE)

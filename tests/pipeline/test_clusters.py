@@ -43,10 +43,49 @@ torch_trainer.average_gradients, torch_trainer.train = counting, saving
 main()
 """
 
+# As on a crowded machine: gloo's threads get the core only once Python is shutting down.
+CROWDED_RANK = """
+import os, sys, time, torch
+from pathlib import Path
+from hybrid_mt.nmt import ranks
+
+broadcast = torch.distributed.broadcast_object_list
+
+def starving(*arguments, **options):
+    time.sleep(0.05)
+    for thread in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(thread.name), [min(os.sched_getaffinity(0))])
+        if "gloo_runloop" in (thread / "comm").read_text():
+            os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
+    broadcast(*arguments, **options)
+
+class Pause:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.1)
+
+torch.distributed.broadcast_object_list = starving
+sys.setswitchinterval(1)
+ranks.lead_or_follow(lambda: torch.optim.Adam(torch.nn.Linear(1, 1).parameters()), None)
+sys.modules["pause"] = Pause()
+"""
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def torchrun(script, *arguments, cwd, **variables):
+    """The exit status of two ranks."""
+    (cwd / "rank.py").write_text(script)
+    launch = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"
+    address = "--master-addr", "127.0.0.1", "--master-port", str(free_port())
+    return subprocess.run(
+        [*launch, *address, "rank.py", *arguments],
+        cwd=cwd,
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", **variables},
+        timeout=200,
+    ).returncode
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(new_workspace, tmp_path):
@@ -92,27 +131,9 @@ def test_two_ranks_hold_the_same_weights_and_resume(copy, tmp_path, command, hom
     section = command[0]
     settings = [f"{section}.{x}" for x in ("accumulate=2", "updates=12", "validate_every=6")]
     settings += ["nmt.bitext_share=[[0, 1]]", "threads=1"]
-    (tmp_path / "rank.py").write_text(RANK)
-
-    def torchrun(die_at):
-        launch = "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"
-        arguments = [*command, "-w", copy, *(f"--set={x}" for x in settings)]
-        return subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                *launch,
-                "--master-port",
-                str(free_port()),
-                "rank.py",
-                *arguments,
-            ],
-            cwd=tmp_path,
-            env={**os.environ, "DIE_AT": str(die_at), "GLOO_SOCKET_IFNAME": "lo"},
-            timeout=200,
-        ).returncode
-
-    assert torchrun(9) != 0 and torchrun(0) == 0
+    arguments = [*command, "-w", copy, *(f"--set={x}" for x in settings)]
+    assert torchrun(RANK, *arguments, cwd=tmp_path, DIE_AT="9") != 0
+    assert torchrun(RANK, *arguments, cwd=tmp_path, DIE_AT="0") == 0
     (updates, first), (_, second) = (torch.load(tmp_path / rank) for rank in "01")
     assert updates == 6 and torch.equal(first, second)
     folder = last_finished(copy / home)
@@ -124,3 +145,8 @@ def test_two_ranks_hold_the_same_weights_and_resume(copy, tmp_path, command, hom
     commands.nmt(workspace, Request("iter1")) if section == "nmt" else commands.pretrain(workspace)
     torch.set_num_threads(threads)
     assert torch.allclose(shared, load_network(folder / MODEL_FILE).words.weight, atol=1e-3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's scheduler")
+def test_finished_ranks_exit_cleanly_on_a_crowded_machine(tmp_path):
+    assert torchrun(CROWDED_RANK, cwd=tmp_path) == 0
