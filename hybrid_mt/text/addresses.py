@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from hybrid_mt.text.tokens import without_terminal_codes
+
 _ADDRESS = r"""
     (?<![\w@.+-]) (?:
         (?: [a-z][a-z0-9+]{1,15}:// | www\. ) (?: [^\s<>"()] | \( [^\s<>"()]* \) )+
@@ -35,6 +37,7 @@ class MaskedLine:
     @classmethod
     def of(cls, line: str, letters: str = "") -> "MaskedLine":
         """`letters` are the signs that the language writes words with."""
+        line = without_terminal_codes(line)
         marker, spans, opening = "qxq", list[tuple[bool, str, bool]](), ""
         while marker in line.lower():
             marker += "q" * len(marker)

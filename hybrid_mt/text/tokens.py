@@ -25,6 +25,9 @@ from hybrid_mt.text.corpus import Corpus
 _WORD_START, _ESCAPED_WORD_START = "▁", "&#9601;"
 # Soft hyphens and zero-width spaces would otherwise cut words in two.
 _INVISIBLE = "\u00ad\u200b\u2060\ufeff"
+_TERMINAL_CODES = re.compile(
+    "\x1b\\[[0-9:;?]*[A-Za-z]"
+)  # such as the colours of saved `grep` output
 _OTHER_SPACES = [x for x in map(chr, range(0x3001)) if x.isspace() and x not in " \n"]
 _MOSES_ESCAPES = re.compile("&(?:amp|lt|gt|apos|quot|#124|#91|#93);")  # in text tokenized before
 # The detokenizer's other rules for single languages do nothing after punctuation has been
@@ -89,11 +92,16 @@ def tokenize(lines: Iterable[str], language: str, letters: str = "") -> Corpus:
 
 def cleaned(line: str) -> str:
     """Without the differences that cannot be seen, but for those between kinds of spaces."""
+    line = without_terminal_codes(line)
     if not line.isascii():
         for character in _INVISIBLE:
             line = line.replace(character, "")
         line = unicodedata.normalize("NFC", line)
     return _MOSES_ESCAPES.sub(lambda match: html.unescape(match[0]), line) if "&" in line else line
+
+
+def without_terminal_codes(line: str) -> str:
+    return _TERMINAL_CODES.sub("", line) if "\x1b" in line else line
 
 
 def _ask_moses(runs: list[tuple[str, int]], language: str, letters: str) -> list[str]:

@@ -66,7 +66,9 @@ def test_tokens_never_hold_moses_syntax(line):
 
 def test_invisible_differences_make_no_difference():
     clean = "Žena čte noviny v parku."
-    messy = unicodedata.normalize("NFD", " Žena\tčte no\u00adviny v\u00a0parku. ")
+    messy = unicodedata.normalize(
+        "NFD", " \x1b[01;31m\x1b[KŽena\x1b[m\tčte no\u00adviny v\u00a0parku. "
+    )
     assert tokens_of(messy, "cs") == tokens_of(clean, "cs")
 
 
