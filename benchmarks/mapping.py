@@ -10,7 +10,6 @@ import numpy as np
 from timing import DRIVERS, home_of, report
 
 from hybrid_mt.lexicon.csls import unit_rows
-from hybrid_mt.lexicon.dictionary import read_dictionary
 from hybrid_mt.lexicon.embeddings import Embeddings, read_embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.mapping import cosine_lexicons
@@ -26,7 +25,7 @@ def compare(bench):
     if not settings.data.vectors or not settings.data.dictionary:
         return
     files = [inputs.files(settings.data.vectors[code])[0] for code in settings.languages]
-    gold = read_dictionary(inputs.files(settings.data.dictionary)[0])
+    gold = inputs.dictionary(inputs.files(settings.data.dictionary)[0])
 
     def labelled(name, lexicon):
         return f"{name}: {precision(lexicon, gold)['precision_at_1']:.1f}%"

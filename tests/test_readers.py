@@ -61,7 +61,8 @@ def read(folder, name):
     if name == "vec":
         return read_embeddings(folder / name, corpus("a b"), EmbeddingSettings()).vectors
     if name == "dictionary":
-        return np.array([len(word) for pair in read_dictionary(folder / name) for word in pair])
+        pairs = read_dictionary(folder / name, ["de", "cs"])
+        return np.array([len(word) for pair in pairs for word in pair])
     return Decoder(MosesIni.read(folder / "moses.ini"), 10, 1).decode(corpus("a b c"), 2).scores
 
 
@@ -125,3 +126,7 @@ WORDS += [
 def test_text_comes_back_as_typed(words):
     codec, masked = Codec("xx", Truecaser({})), MaskedLine.of(line := " ".join(words))
     assert masked.unmask(codec.decode(codec.encode([masked.text]))[0]).lower() == line.lower()
+
+
+def test_colour_codes_are_no_part_of_an_address():
+    assert MaskedLine.of("\x1b[1mwww.a\x1b[0m.cz dnes") == MaskedLine.of("www.a.cz dnes")

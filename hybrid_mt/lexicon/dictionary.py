@@ -3,6 +3,7 @@
 import csv
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,15 @@ from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.runtime.arrays import Ragged, offsets_of
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.text.corpus import add_words, vocabulary_of
+from hybrid_mt.text.languages import names_of
 from hybrid_mt.text.reading import place, read_lines
 
 Pairs = list[tuple[str, str]]
 _GIVEN_SHARE = 0.5  # of a word's probability; its other forms and senses need the rest
+_TITLES = {("source", "target"), ("src", "tgt"), ("word", "translation")}
 
 
-def read_dictionary(path: Path, encoding: str | None = None) -> Pairs:
+def read_dictionary(path: Path, languages: Sequence[str], encoding: str | None = None) -> Pairs:
     """Two entries to a line, with a tab between them or, if both are single words, spaces."""
     pairs = []
     for number, line in enumerate(read_lines(path, encoding), 1):
@@ -33,9 +36,18 @@ def read_dictionary(path: Path, encoding: str | None = None) -> Pairs:
             pairs.append((entries[0], entries[1]))
         elif entries:
             raise HybridMTError(f"{place(path, number)}: expected a word and its translation.")
+    if pairs and _is_title(pairs[0], languages):
+        del pairs[0]
     if not pairs:
-        raise HybridMTError(f"{path} is empty.")
+        raise HybridMTError(f"{path} has no entries.")
     return pairs
+
+
+def _is_title(row: tuple[str, str], languages: Sequence[str]) -> bool:
+    """One that names both languages is no translation, whatever else the cells may mean."""
+    first, second = (cell.lower() for cell in row)
+    one, other = (names_of(code, languages) for code in languages)
+    return (first, second) in _TITLES or bool({first, second} & one and {first, second} & other)
 
 
 def with_entries(lexicon: Lexicon, pairs: Pairs) -> Lexicon:

@@ -4,7 +4,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hybrid_mt.lexicon.dictionary import read_dictionary
 from hybrid_mt.lexicon.lexicon import Lexicon
 from hybrid_mt.lexicon.precision import precision
 from hybrid_mt.pipeline.translator import Translator
@@ -70,7 +69,7 @@ def evaluate(
 
 
 def _lexicon_precision(workspace: Workspace, dictionary: Path) -> list[dict[str, Any]]:
-    pairs = read_dictionary(dictionary, workspace.inputs.encoding(dictionary))
+    pairs = workspace.inputs.dictionary(dictionary)
     folder = workspace.finished_lexicon()
     rows = []
     for source, to in workspace.settings.directions:

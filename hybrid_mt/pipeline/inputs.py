@@ -5,7 +5,7 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from hybrid_mt.lexicon.dictionary import read_dictionary
+from hybrid_mt.lexicon.dictionary import Pairs, read_dictionary
 from hybrid_mt.pipeline.settings import Files, Settings
 from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import digest, read_json, stamp_of, write_json
@@ -121,6 +121,9 @@ class Inputs:
             )
             self._examined = digests
 
+    def dictionary(self, path: Path) -> Pairs:
+        return read_dictionary(path, self._settings.languages, self.encoding(path))
+
     def read(self) -> None:
         """Every file that is new or has changed."""
         data = self._settings.data
@@ -134,7 +137,7 @@ class Inputs:
             )
         for path in self.files(data.seed_dictionary or []):
             self._summarize(path)
-            read_dictionary(path, self.encoding(path))
+            self.dictionary(path)
         vectors = [path for names in data.vectors.values() for path in self.files(names)]
         for path in [*vectors, *self.encoder_files()]:
             self._summarize(path, binary=True)

@@ -115,5 +115,24 @@ def test_precision(tmp_path):
         "hund\tpes\nkatze kočka\n\nmaus myš\nauto auto\n", encoding="utf-8"
     )
     lexicon = by_hand(["Hund", "Katze"], ["pes", "kočka"], [[0, 1], [0, 1]])
-    figures = precision(lexicon, read_dictionary(tmp_path / "gold"))
+    figures = precision(lexicon, read_dictionary(tmp_path / "gold", ["de", "cs"]))
     assert list(figures.values()) == pytest.approx([3, 2, 100 / 3, 200 / 3, 200 / 3])
+
+
+@pytest.mark.parametrize(
+    ("languages", "row", "is_title"),
+    [
+        ("es en", "es\ten", True),
+        ("de cs", "German\tCzech\tnotes", True),
+        ("de cs", "Deutsch Tschechisch", True),
+        ("de cs", "čeština\tněmčina", True),
+        ("hsb xyz", "Upper Sorbian\tXYZ", True),
+        ("de cs", "Word\tTranslation", True),
+        ("de cs", "Deutsch\tněmčina", False),
+        ("es en", "es\tis", False),
+    ],
+)
+def test_a_title_row_is_no_entry(tmp_path, languages, row, is_title):
+    (tmp_path / "entries").write_text(f"{row}\na\tb\n", "utf-8")
+    first = [] if is_title else [tuple(row.split("\t"))]
+    assert read_dictionary(tmp_path / "entries", languages.split()) == [*first, ("a", "b")]

@@ -68,7 +68,7 @@ def test_an_exported_model_needs_no_workspace(copy, tmp_path, system):
 
 def test_the_dictionary_and_the_bitext(trained, tmp_path):
     hybrid_mt("export", ".", "--what", "dictionary", "-w", trained, cwd=tmp_path)
-    assert ("Mann", "muž") in read_dictionary(tmp_path / "de-cs.tsv")
+    assert ("Mann", "muž") in read_dictionary(tmp_path / "de-cs.tsv", ["de", "cs"])
     before = snapshot(tmp_path)
     with pytest.raises(HybridMTError, match="already exists"):
         export(Workspace(trained), "bitext", tmp_path)

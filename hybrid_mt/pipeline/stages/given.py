@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hybrid_mt.lexicon.dictionary import Pairs, read_dictionary
+from hybrid_mt.lexicon.dictionary import Pairs
 from hybrid_mt.pipeline.stages.text import Text
 from hybrid_mt.pipeline.workspace import Workspace
 from hybrid_mt.runtime.errors import HybridMTError
@@ -50,6 +50,4 @@ def seed_words(workspace: Workspace, sides: list[Text]) -> Pairs:
 
 def _entries(workspace: Workspace) -> Pairs:
     files = workspace.inputs.files(workspace.settings.data.seed_dictionary or [])
-    return [
-        entry for path in files for entry in read_dictionary(path, workspace.inputs.encoding(path))
-    ]
+    return [entry for path in files for entry in workspace.inputs.dictionary(path)]
