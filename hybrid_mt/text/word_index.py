@@ -5,23 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from hybrid_mt.runtime.arrays import Array
-from hybrid_mt.runtime.hashing import ABSENT, find_hashes, hash_spans
+from hybrid_mt.runtime.hashing import ABSENT, find_hashes, hash_rows
+from hybrid_mt.text.writing import spellings
 
 
 class WordIndex:
     def __init__(self, words: Sequence[str]) -> None:
-        hashes = _hashes(words)
+        hashes = hash_rows(spellings(words))
         self._order = np.argsort(hashes).astype(np.int32)
         self._hashes = hashes[self._order]
 
     def ids(self, words: Sequence[str], default: int = ABSENT) -> Array:
         if not len(self._order):
             return np.full(len(words), default, np.int32)
-        places = find_hashes(self._hashes, _hashes(words))
+        places = find_hashes(self._hashes, hash_rows(spellings(words)))
         return np.where(places == ABSENT, np.int32(default), self._order[places])
-
-
-def _hashes(words: Sequence[str]) -> Array:
-    text = np.frombuffer(bytearray("\n".join([*words, ""]), "utf-8", "surrogatepass"), np.uint8)
-    ends = np.flatnonzero(text == ord("\n"))
-    return hash_spans(text, np.append(0, ends + 1)[:-1], ends)
