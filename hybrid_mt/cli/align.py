@@ -66,7 +66,7 @@ def align(
         raise HybridMTError(f"The folder {save.parent} does not exist.")
     gold_links = read_gold(gold) if gold else None
     if target:
-        sides = tuple(Corpus.read(path, encoding_of(path, encodings)) for path in (bitext, target))
+        sides = tuple(Corpus.read(x, encoding_of(x, encodings), threads) for x in (bitext, target))
     else:
         sides = read_pairs(bitext, encoding_of(bitext, encodings))
     if (show or 0) > len(sides[0]):

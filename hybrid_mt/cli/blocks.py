@@ -36,7 +36,8 @@ def lm(
     from hybrid_mt.lm.estimation import estimate
     from hybrid_mt.text.corpus import Corpus
 
-    text, workers = Corpus.read(corpus, encoding_of(corpus, encodings)), Workers(threads, memory)
+    text = Corpus.read(corpus, encoding_of(corpus, encodings), threads)
+    workers = Workers(threads, memory)
     if output:
         from hybrid_mt.pbt.embedded.engine import store_lm
         from hybrid_mt.pbt.embedded.model import mapped_folder
@@ -71,7 +72,7 @@ def extract(
     from hybrid_mt.pbt.table_file import write_table
     from hybrid_mt.text.corpus import Corpus
 
-    first, second = (Corpus.read(path, encoding_of(path, encodings)) for path in (source, target))
+    first, second = (Corpus.read(x, encoding_of(x, encodings), threads) for x in (source, target))
     bitext, settings = (
         Bitext(first, second, read_links(alignment)),
         ExtractSettings(max_length, smoothing),

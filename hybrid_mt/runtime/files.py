@@ -59,8 +59,11 @@ def _hidden_beside(folder: Path) -> Path:
 
 
 def rename_folder(folder: Path, to: Path) -> None:
-    gc.collect()  # Windows refuses while a file inside is mapped, even by an array that is garbage
-    folder.rename(to)
+    try:
+        folder.rename(to)
+    except PermissionError:  # Windows refuses while a file inside is mapped, even by garbage
+        gc.collect()
+        folder.rename(to)
 
 
 def remove_leftovers(folder: Path) -> None:

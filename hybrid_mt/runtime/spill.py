@@ -32,11 +32,9 @@ class ArrayFile:
             "shape": (int(self.length), *part.shape[1:]),
         }
         with self._path.open("r+b") as file:
-            np.lib.format.write_array_header_1_0(
-                file, header
-            )  # its size is the same for any length
+            np.lib.format.write_array_header_1_0(file, header)  # of one size for any length
             file.seek(file.tell() + int(at) * part[:1].nbytes)
-            file.write(np.ascontiguousarray(part).tobytes())
+            file.write(np.ascontiguousarray(part).data)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,11 @@ from typing import IO
 import numpy as np
 
 from hybrid_mt.runtime.arrays import Array, Ragged, joined, offsets_of
-from hybrid_mt.text.fields import Fields, Vocabulary, read_fields
-from hybrid_mt.text.reading import Block
+from hybrid_mt.runtime.parallel import thread_map
+from hybrid_mt.text.fields import Fields, Vocabulary
+from hybrid_mt.text.reading import Block, read_blocks
+
+_BYTES_PER_TASK = 1 << 23
 
 
 def save_words(path: Path, words: Sequence[str]) -> None:
@@ -64,9 +67,11 @@ class Corpus:
         return cls.of_fields(Fields.of(Block(lines.encode(errors="surrogatepass"), 1)))
 
     @classmethod
-    def read(cls, path: Path, encoding: str | None = None) -> "Corpus":
+    def read(cls, path: Path, encoding: str | None = None, threads: int = 0) -> "Corpus":
         """Tokenized text, one sentence to a line."""
-        return cls.concatenate(map(cls.of_fields, read_fields(path, encoding=encoding)))
+        blocks = read_blocks(path, _BYTES_PER_TASK, encoding=encoding)
+        parts = thread_map(lambda x: cls.of_fields(Fields.of(x)), blocks, threads, ahead=1)
+        return cls.concatenate(parts)
 
     @classmethod
     def concatenate(cls, parts: Iterable["Corpus"]) -> "Corpus":

@@ -91,7 +91,8 @@ def test_what_windows_forbids_is_never_needed(new_workspace, tmp_path, monkeypat
     def checked(rename):
         def check(source, target):
             mapped = Path("/proc/self/maps").read_text()
-            assert f"{source}/" not in mapped and f"{target}\n" not in mapped
+            if f"{source}/" in mapped or f"{target}\n" in mapped:
+                raise PermissionError(source)
             renamed.append(source)
             rename(source, target)
 

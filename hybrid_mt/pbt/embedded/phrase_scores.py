@@ -161,8 +161,13 @@ def _bucket(hashes: Array) -> Array:
     return np.asarray(hashes // (2**63 // BUCKETS))
 
 
+def _number_variants(records: Array) -> tuple[Array, Array]:
+    """A variant is a pair with one of its alignments."""
+    return number_keys(hash_columns(records, 0, records.shape[1] + SOURCE_WEIGHT, False))
+
+
 def _without_repeats(records: Array) -> Array:
-    variant, first = number_keys(hash_columns(records, 0, records.shape[1] + SOURCE_WEIGHT, False))
+    variant, first = _number_variants(records)
     distinct = records.take(first, axis=0)
     distinct[:, COUNT] = np.bincount(variant)
     return distinct
@@ -170,9 +175,7 @@ def _without_repeats(records: Array) -> Array:
 
 def _distinct_pairs(records: Array, limit: int) -> tuple[Array, Array]:
     """A record for each pair, in the order of the source phrases' hashes; and the pair's count."""
-    variant, example = number_keys(
-        hash_columns(records, 0, records.shape[1] + SOURCE_WEIGHT, False)
-    )
+    variant, example = _number_variants(records)
     counts = np.bincount(variant, records[:, COUNT]).astype(np.int64)
     pair = number_keys(hash_columns(records, 0, 2 * limit, False)[example])[0]
     best = np.zeros(pair.max() + 1, np.int64)  # the highest count, and of those the first seen
