@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hybrid_mt.lexicon.csls import Neighbours, csls_neighbours, is_mutual, unit_rows
+from hybrid_mt.lexicon.csls import Both, Neighbours, csls_neighbours, is_mutual, unit_rows
 from hybrid_mt.lexicon.dictionary import Pairs
 from hybrid_mt.lexicon.embeddings import Embeddings
 from hybrid_mt.lexicon.lexicon import Lexicon
@@ -85,12 +85,9 @@ class _Spaces:
     def __init__(
         self, source: Embeddings, target: Embeddings, settings: MappingSettings, neighbours: int
     ) -> None:
-        self.source, self.target, self.settings, self.neighbours = (
-            source,
-            target,
-            settings,
-            neighbours,
-        )
+        self.source, self.target = source, target
+        self.settings, self.neighbours = settings, neighbours
+        self._searched: dict[tuple[bytes, int], Both] = {}
         # Zeros fill up the narrower of two users' files.
         width = max(source.vectors.shape[1], target.vectors.shape[1])
         self.x, self.y = (
@@ -128,20 +125,21 @@ class _Spaces:
             )
             for _ in range(self.settings.refinements):
                 mapped = unit_rows(x[:words] @ procrustes(x[rows], y[columns]))
-                rows, columns = self._mutual(mapped, unit_rows(y[:words].copy()))
+                best = csls_neighbours(mapped, unit_rows(y[:words].copy()), 1, self.neighbours)
+                rows, columns = _mutual(best)
         return procrustes(self.x[rows], self.y[columns])
 
     def criterion(self, w: Array) -> float:
         """The mean cosine between frequent words and their translations by CSLS."""
         x, y = self._frequent(w, self.settings.criterion_words)
-        forward = csls_neighbours(x, y, 1, self.neighbours)[0].words[:, 0]
+        forward = self._best(w, self.settings.criterion_words)[0].words[:, 0]
         return float(np.einsum("ij,ij->", x, y[forward]) / len(x))
 
     def refine(self, w: Array) -> Mapped:
         """Fit the map to its own mutual nearest neighbours; keep the best map by the criterion."""
         maps = [w]
         for _ in range(self.settings.refinements):
-            rows, columns = self._mutual(*self._frequent(maps[-1], self.settings.refinement_words))
+            rows, columns = _mutual(self._best(maps[-1], self.settings.refinement_words))
             maps.append(procrustes(self.x[rows], self.y[columns]))
         values = [self.criterion(w) for w in maps]
         w = maps[int(np.argmax(values))]
@@ -160,22 +158,28 @@ class _Spaces:
         The criterion ranks maps between the same vectors, but its level depends on how narrow a
         cone they lie in, so it cannot say that all of them are bad.
         """
-        x, y = self._frequent(w, _AGREEMENT_WORDS)
-        rows, columns = self._mutual(x, y)
+        rows, columns = _mutual(self._best(w, _AGREEMENT_WORDS))
         if len(rows) < 3:
             return 0.0
         correlation = np.corrcoef(np.log1p(rows), np.log1p(columns))[0, 1]
         by_chance = 2 / np.sqrt(len(rows))  # two standard errors
-        return float(max(correlation - by_chance, 0) * len(rows) / len(x))
+        return float(max(correlation - by_chance, 0) * len(rows) / len(self.x[:_AGREEMENT_WORDS]))
 
     def _frequent(self, w: Array, words: int) -> tuple[Array, Array]:
         return unit_rows(self.x[:words] @ w), unit_rows(self.y[:words].copy())
 
-    def _mutual(self, x: Array, y: Array) -> tuple[Array, Array]:
-        """The rows of x and of y that are each other's best by CSLS."""
-        forward, backward = csls_neighbours(x, y, 1, self.neighbours)
-        rows = np.flatnonzero(is_mutual(forward, backward))
-        return rows, forward.words[rows, 0]
+    def _best(self, w: Array, words: int) -> Both:
+        """Among frequent words. With a small vocabulary, refining and judging search the same."""
+        key = w.tobytes(), min(words, max(len(self.x), len(self.y)))
+        if key not in self._searched:
+            self._searched[key] = csls_neighbours(*self._frequent(w, words), 1, self.neighbours)
+        return self._searched[key]
+
+
+def _mutual(best: Both) -> tuple[Array, Array]:
+    """The source words and the target words that are each other's best."""
+    rows = np.flatnonzero(is_mutual(*best))
+    return rows, best[0].words[rows, 0]
 
 
 def cosine_lexicons(
