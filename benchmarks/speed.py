@@ -1,4 +1,4 @@
-"""Each stage's time and peak memory, beside its peer's, with the same threads.
+"""Each stage's time and peak memory, beside its peer's, on the same cores. Needs Linux.
 
     python benchmarks/speed.py WORKSPACE [STAGE ...] [--threads N] [--first-run]
 
@@ -8,6 +8,7 @@ VECMAP_HOME, XLM_HOME and FAIRSEQ_PYTHON.
 """
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
@@ -39,6 +40,8 @@ parser.add_argument("--threads", type=int, default=2)
 parser.add_argument("--first-run", action="store_true", help="also time ours with no Numba cache")
 parser.add_argument("--patience", type=float, default=3600, help="seconds before a peer is stopped")
 arguments = parser.parse_args()
+# Reading, writing and compressing have threads of their own, which must not get further cores.
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
 print("| stage | ours, s | MB | first run, s | peer | s | MB | ratio |\n" + "|---" * 8 + "|")
 for name in arguments.stages or STAGES:
     with tempfile.TemporaryDirectory() as folder:
