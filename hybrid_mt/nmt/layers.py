@@ -3,73 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from hybrid_mt.nmt.attention import Attention, Memory
 from hybrid_mt.nmt.dropout import dropout
 from hybrid_mt.nmt.settings import ModelSettings
-
-_VECTOR = 32  # numbers in bfloat16 that one instruction takes
-
-
-@dataclass
-class Memory:
-    """Keys and values that attention looks at: [B, heads, S, width / heads]."""
-
-    keys: Tensor
-    values: Tensor
-
-    def select(self, rows: Tensor) -> "Memory":
-        return Memory(self.keys.index_select(0, rows), self.values.index_select(0, rows))
-
-
-class Attention(nn.Module):
-    def __init__(self, settings: ModelSettings) -> None:
-        super().__init__()
-        self.heads, self.rate = settings.heads, settings.attention_dropout
-        self.query = nn.Linear(settings.width, settings.width)
-        self.key_value = nn.Linear(settings.width, 2 * settings.width)
-        self.output = nn.Linear(settings.width, settings.width)
-
-    def remember(self, x: Tensor) -> Memory:
-        both = self.key_value(x).unflatten(2, (2, self.heads, -1))
-        return Memory(*self._for_attention(both.permute(2, 0, 3, 1, 4)).unbind())
-
-    def forward(self, x: Tensor, memory: Memory, bias: Tensor | None) -> Tensor:
-        """x is [B, T, width]; `bias` is added to the [B, heads, T, S] attention logits.
-
-        In a beam search, the hypotheses of a sentence are its T queries of the source.
-        """
-        queries = self.query(x).view(len(memory.keys), -1, self.heads, x.shape[2] // self.heads)
-        queries = self._for_attention(queries.transpose(1, 2))
-        rate = self.rate if self.training else 0.0
-        if x.is_cuda:
-            mixed = functional.scaled_dot_product_attention(
-                queries, memory.keys, memory.values, bias, rate
-            )
-        else:  # for sentences, the CPU's fused kernel is the slower way
-            with torch.autocast("cpu", enabled=False):
-                logits, scale = queries @ memory.keys.transpose(2, 3), queries.shape[3] ** -0.5
-                logits = (
-                    logits * scale if bias is None else bias.to(logits).add(logits, alpha=scale)
-                )
-                mixed = dropout(_softmax(logits), rate, self.training) @ memory.values
-        return self.output(mixed.transpose(1, 2).reshape(x.shape).to(x.dtype))  # type: ignore[no-any-return]
-
-    def _for_attention(self, x: Tensor) -> Tensor:
-        """On a CPU, the tiny products of a search are several times faster in float32."""
-        if x.is_cuda:
-            return x
-        kind = x.dtype if self.training else torch.float32
-        return x.to(kind, copy=True, memory_format=torch.contiguous_format)
-
-
-def _softmax(logits: Tensor) -> Tensor:
-    """Along the last axis. There, a CPU takes what does not fill a vector one number at a time."""
-    if logits.shape[3] % _VECTOR == 0:
-        return logits.softmax(3)
-    return logits.movedim(3, 0).softmax(0).movedim(0, 3).contiguous()
 
 
 @dataclass
@@ -110,9 +48,9 @@ class Layer(nn.Module):
         def attend_to_self(x: Tensor) -> Tensor:
             memory = self.attention.remember(x)
             if cache and cache.target:
-                memory.keys = torch.cat([cache.target.keys, memory.keys], dim=2)
-                memory.values = torch.cat([cache.target.values, memory.values], dim=2)
-            if cache:
+                cache.target.extend(memory)
+                memory = cache.target
+            elif cache:
                 cache.target = memory
             return self.attention.forward(x, memory, bias)
 

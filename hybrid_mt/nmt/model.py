@@ -23,9 +23,10 @@ class DecoderState:
     def select(self, rows: Tensor, sources: Tensor | None) -> None:
         """Keep the given hypotheses, equally many for each of `sources`; None for all of them."""
         for cache in self.caches:
-            cache.target = cache.target.select(rows) if cache.target else None
+            if cache.target:
+                cache.target.select(rows)
             if sources is not None:
-                cache.source = cache.source.select(sources)
+                cache.source.select(sources)
         self.languages = self.languages[rows]
         if sources is not None:
             self.source_bias = self.source_bias[sources]

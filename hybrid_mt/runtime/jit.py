@@ -43,6 +43,11 @@ def loop(function: F) -> F:
     return _compiled(function, cache=True, _nrt=False)
 
 
+def summing_loop(function: F) -> F:
+    """Like `loop`, but free to add floats in any order, and so a vector of them at a time."""
+    return _compiled(function, cache=True, _nrt=False, fastmath={"reassoc", "contract"})
+
+
 def inline(function: F) -> F:
     """Like `loop`, for a small function that only compiled code calls."""
     return _compiled(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from itertools import product
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import torch
 
 from hybrid_mt.nmt import objectives, search
+from hybrid_mt.nmt.attention import Attention
 from hybrid_mt.nmt.batches import Pairs, padded
 from hybrid_mt.nmt.dropout import dropout
 from hybrid_mt.nmt.model import Transformer
@@ -43,6 +45,32 @@ def test_cached_decoding_equals_one_pass_and_padding_is_ignored(network):
         whole[1:2], logits(network, SOURCE.slice(1, 2), TO[1:2], target[:1]), atol=1e-5
     )
     assert not torch.allclose(whole, logits(network, SOURCE, 1 - TO, target), atol=1e-3)
+
+
+@pytest.mark.parametrize("uses_numba", [True, False])
+@pytest.mark.parametrize(("kind", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.1)])
+@torch.no_grad()
+def test_hypotheses_keep_their_past_when_copied_swapped_and_dropped(
+    network, monkeypatch, uses_numba, kind, tolerance
+):
+    monkeypatch.setattr(Attention, "uses_numba", uses_numba)
+    network, to, random = network.to(kind), torch.as_tensor(TO), np.random.default_rng(0)
+    state = network.start_decoding(padded(SOURCE, network.device), 1 - to, to)
+    sentences, tokens = np.arange(3), np.full((3, 1), START)
+    for rows, sources in (
+        ([0, 0, 1, 1, 2, 2], None),
+        ([1, 0, 2, 2, 5, 4], None),
+        ([1, 0, 4, 5], torch.tensor([0, 2])),
+        ([3, 2], torch.tensor([1])),
+        ([1, 1], None),
+    ):
+        network.decode(torch.as_tensor(tokens[:, -1:]), state)
+        state.select(torch.tensor(rows), sources)
+        sentences = sentences[rows]
+        tokens = np.hstack([tokens[rows], random.integers(5, 7, (len(rows), 1))])
+        stepwise = network.logits(network.decode(torch.as_tensor(tokens[:, -1:]), deepcopy(state)))
+        whole = logits(network, SOURCE.take(sentences), TO[sentences], tokens)
+        assert torch.allclose(stepwise, whole[:, -1:], atol=tolerance)
 
 
 def test_a_wide_beam_finds_the_best_translation(network, monkeypatch):

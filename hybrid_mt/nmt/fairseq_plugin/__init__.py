@@ -22,6 +22,7 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from fairseq.optim.lr_scheduler import LegacyFairseqLRScheduler, register_lr_scheduler
 from fairseq.tasks import LegacyFairseqTask, register_task
 
+from hybrid_mt.nmt.attention import Attention
 from hybrid_mt.nmt.curriculum import learning_rate
 from hybrid_mt.nmt.exchange import Exchange
 from hybrid_mt.nmt.gradients import Gradients
@@ -76,6 +77,7 @@ class Task(LegacyFairseqTask):
         self.parent, self.batches_done, self.losses = os.getppid(), 0, list[float]()
         self.gradients: Gradients | None = None
         keep_freed_memory()
+        Attention.uses_numba = False  # this interpreter need not have it
 
     def load_dataset(self, split: str, **_: Any) -> None:
         settings = self.job.training
