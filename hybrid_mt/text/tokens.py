@@ -25,9 +25,8 @@ from hybrid_mt.text.corpus import Corpus
 _WORD_START, _ESCAPED_WORD_START = "▁", "&#9601;"
 # Soft hyphens and zero-width spaces would otherwise cut words in two.
 _INVISIBLE = "\u00ad\u200b\u2060\ufeff"
-_TERMINAL_CODES = re.compile(
-    "\x1b\\[[0-9:;?]*[A-Za-z]"
-)  # such as the colours of saved `grep` output
+# Such as the colours of saved `grep` output.
+_TERMINAL_CODES = re.compile("\x1b\\[[0-9:;?]*[A-Za-z]")
 _OTHER_SPACES = [x for x in map(chr, range(0x3001)) if x.isspace() and x not in " \n"]
 _MOSES_ESCAPES = re.compile("&(?:amp|lt|gt|apos|quot|#124|#91|#93);")  # in text tokenized before
 # The detokenizer's other rules for single languages do nothing after punctuation has been
