@@ -20,6 +20,8 @@ def pytest_runtest_setup(item):
     for marker, variable in _VARIABLES.items():
         if item.get_closest_marker(marker) and not os.environ.get(variable):
             pytest.skip(f"needs the real {marker}: set {variable}")
+    if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("needs an NVIDIA GPU")
 
 
 @pytest.fixture(scope="session")

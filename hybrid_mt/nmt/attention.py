@@ -74,6 +74,7 @@ class Attention(nn.Module):
         rate = self.rate if self.training else 0.0
         if queries.is_cuda:
             keys, values = both.unbind()
+            bias = bias if bias is None else bias.to(queries.dtype)
             return functional.scaled_dot_product_attention(queries, keys, values, bias, rate)
         # For sentences, the CPU's fused kernel is the slower way, and a search's tiny products are
         # several times faster in float32.

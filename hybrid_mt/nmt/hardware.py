@@ -4,22 +4,34 @@ import copy
 import ctypes
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import TypeVar
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 M = TypeVar("M", bound=torch.nn.Module)
+
+# Not cuDNN's, which torch prefers: it compiles for each new shape, and takes ten times as long.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def mixed_precision(network: torch.nn.Module) -> torch.autocast:
+@contextmanager
+def fast_kernels(network: torch.nn.Module) -> Iterator[None]:
+    """For a forward pass: mixed precision, and fused attention that suits changing shapes."""
     weights = next(network.parameters())
-    enabled = weights.dtype == torch.float32 and has_bfloat16(weights.device.type)
-    return torch.autocast(weights.device.type, torch.bfloat16, enabled=enabled)
+    mixed = weights.dtype == torch.float32 and has_bfloat16(weights.device.type)
+    with (
+        torch.autocast(weights.device.type, torch.bfloat16, enabled=mixed),
+        sdpa_kernel(_ATTENTION) if weights.is_cuda else nullcontext(),
+    ):
+        yield
 
 
 def working_copy(network: M) -> M:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from hybrid_mt.nmt.batches import Pairs, padded
-from hybrid_mt.nmt.hardware import mixed_precision
+from hybrid_mt.nmt.hardware import fast_kernels
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.runtime.arrays import Array
 from hybrid_mt.text.symbols import PAD, START
@@ -48,7 +48,7 @@ class TranslationBatch:
         source, target = padded(pairs.source, network.device), padded(pairs.target, network.device)
         languages = _ids(network, pairs.source_languages), _ids(network, pairs.target_languages)
         shifted = torch.cat([torch.full_like(target[:, :1], START), target[:, :-1]], dim=1)
-        with mixed_precision(network):
+        with fast_kernels(network):
             hidden = network.decode(shifted, network.start_decoding(source, *languages))
             wanted = (target != PAD).flatten().nonzero()[:, 0]
             hidden = hidden.flatten(0, 1).index_select(0, wanted)
@@ -74,7 +74,7 @@ class MaskedBatch:
     def loss(self, network: Transformer, rows: slice = _ALL) -> Tensor:
         streams, spoiled = _ids(network, self.streams[rows]), _ids(network, self.spoiled[rows])
         wanted = _ids(network, np.flatnonzero(self.chosen[rows]))
-        with mixed_precision(network):
+        with fast_kernels(network):
             hidden = network.encode(spoiled, _ids(network, self.languages[rows]), wanted)
             total = _word_loss(network, hidden, streams.take(wanted), 0)
         return total / int(self.chosen.sum())

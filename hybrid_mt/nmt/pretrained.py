@@ -13,7 +13,7 @@ from torch import Tensor
 from hybrid_mt.lexicon.csls import unit_rows
 from hybrid_mt.lexicon.embeddings import Embeddings
 from hybrid_mt.nmt.batches import cut_batches
-from hybrid_mt.nmt.hardware import best_device, mixed_precision
+from hybrid_mt.nmt.hardware import best_device, fast_kernels
 from hybrid_mt.nmt.model import Transformer
 from hybrid_mt.nmt.settings import ModelSettings
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
@@ -155,7 +155,7 @@ class Encoder:
         first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
         rows = [[first, *row[:reach], last] for row in sentences.lists()]
         batch = self._tokenizer.pad({"input_ids": rows}, return_tensors="pt").to(best_device())
-        with mixed_precision(self._model):
+        with fast_kernels(self._model):
             states = self._model(**batch).last_hidden_state[:, 1:-1]
         within = np.arange(len(sentences.values)) - sentences.offsets[sentences.row_of_value]
         return states[batch["attention_mask"][:, 2:] > 0].float(), within < reach

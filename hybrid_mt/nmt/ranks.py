@@ -13,6 +13,7 @@ from hybrid_mt.nmt.exchange import Exchange
 from hybrid_mt.nmt.hardware import best_device
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.model import Transformer
+from hybrid_mt.runtime.errors import HybridMTError
 from hybrid_mt.runtime.files import SCRATCH
 
 _PATIENCE = timedelta(days=365)  # the others wait while rank 0 builds the stages before
@@ -36,6 +37,12 @@ def lead_or_follow(
     """If rank 0 fails, torchrun stops the others."""
     global _group
     if torch.cuda.is_available():
+        ranks, gpus = int(os.environ["LOCAL_WORLD_SIZE"]), torch.cuda.device_count()
+        if ranks > gpus:
+            raise HybridMTError(
+                f"Each rank needs a GPU of its own, but --nproc-per-node is {ranks} and this "
+                f"machine has {gpus}."
+            )
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     distributed.init_process_group(
         "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo", timeout=_PATIENCE

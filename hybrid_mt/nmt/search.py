@@ -8,14 +8,15 @@ from torch import Tensor
 
 from hybrid_mt.nmt.batches import cut_batches, padded
 from hybrid_mt.nmt.crew import crew_map, crew_size
-from hybrid_mt.nmt.hardware import mixed_precision
+from hybrid_mt.nmt.hardware import fast_kernels
 from hybrid_mt.nmt.model import DecoderState, Transformer
 from hybrid_mt.nmt.settings import LONGEST, SearchSettings
 from hybrid_mt.runtime.arrays import Array, Ragged, offsets_of
 from hybrid_mt.text.symbols import END, MASK, PAD, START, UNKNOWN
 
 GREEDY = SearchSettings(beam=1)
-_TOKENS_PER_BATCH = 8192
+_TOKENS_PER_CPU_BATCH = 8192
+_GPU_BYTES_PER_TOKEN = 2 << 20  # several times what the paper's model takes
 _LEAST_TOKENS_PER_THREAD = 2000  # only a few of them are worked on in each step
 _WORTH_DROPPING = 0.85  # finished sentences stay in a batch until it would shrink to this share
 # Asking whether any sentence is unfinished makes the host wait for the device.
@@ -34,7 +35,7 @@ def translate(
     order, device = np.argsort(source.lengths, kind="stable"), network.device
     total = len(source.values) + source.size
     threads = crew_size(device, total * settings.beam // _LEAST_TOKENS_PER_THREAD)
-    size = _TOKENS_PER_BATCH // settings.beam
+    size = _tokens_per_batch(device) // settings.beam
     bounds = cut_batches(
         source.lengths[order], min(size, total // threads) if threads > 1 else size
     )
@@ -48,7 +49,7 @@ def translate(
         )
         most = np.minimum(longest[0] * batch.lengths + longest[1], network.settings.positions - 1)
         limits = torch.from_numpy(most).to(device).long()
-        with torch.no_grad(), mixed_precision(network):
+        with torch.no_grad(), fast_kernels(network):
             state = network.start_decoding(padded(batch, device), 1 - languages, languages)
             if settings.beam == 1:
                 random = torch.Generator(device).manual_seed(seed + span[0])
@@ -65,6 +66,13 @@ def translate(
     parts = crew_map(search, list(pairwise(bounds))[::-1], threads)[::-1]  # the slowest first
     network.train(was_training)
     return Ragged.concatenate(parts).take(np.argsort(order))
+
+
+def _tokens_per_batch(device: torch.device) -> int:
+    """On a GPU, a step takes about as long for many sentences as for few."""
+    if device.type == "cpu":
+        return _TOKENS_PER_CPU_BATCH
+    return int(torch.cuda.get_device_properties(device).total_memory) // _GPU_BYTES_PER_TOKEN
 
 
 def _next_logits(network: Transformer, state: DecoderState, last: Tensor) -> Tensor:

@@ -21,12 +21,12 @@ def lexicons(source, target):
     return lexicons_from_counts(corpora, CooccurrenceSettings(), LexiconSettings())
 
 
-@pytest.mark.parametrize("device", [None, "cpu"])
+@pytest.mark.parametrize("device", [None, "cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(("entries", "kept"), [(1 << 25, 1 << 25), (200, 1 << 25), (200, 0)])
 def test_csls_in_blocks_is_the_formula(monkeypatch, entries, kept, device):
     monkeypatch.setattr(csls, "_KEPT_ENTRIES", kept)
     monkeypatch.setattr(csls, "_WORTH_A_GPU", 0)
-    monkeypatch.setattr(csls, "_gpu", lambda: device)  # the GPU's code, on torch's CPU
+    monkeypatch.setattr(csls, "_gpu", lambda: device)  # "cpu" runs the GPU's code
     monkeypatch.setattr(csls, "_BLOCK_ENTRIES", entries)
     random = np.random.default_rng(0)
     x, y = (csls.unit_rows(random.normal(size=(n, 8)).astype(np.float32)) for n in (50, 40))

@@ -76,14 +76,14 @@ def free_port():
 
 
 def torchrun(script, *arguments, cwd, **variables):
-    """The exit status of two ranks."""
+    """The exit status of two CPU ranks."""
     (cwd / "rank.py").write_text(script)
     launch = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"
     address = "--master-addr", "127.0.0.1", "--master-port", str(free_port())
     return subprocess.run(
         [*launch, *address, "rank.py", *arguments],
         cwd=cwd,
-        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", **variables},
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": "", **variables},
         timeout=200,
     ).returncode
 
