@@ -11,7 +11,7 @@ from timing import DRIVERS, Timed, home_of, report
 
 from hybrid_mt.nmt import torch_trainer
 from hybrid_mt.nmt.batches import BatchStream, Pairs
-from hybrid_mt.nmt.hardware import working_copy
+from hybrid_mt.nmt.hardware import best_device, working_copy
 from hybrid_mt.nmt.job import Job
 from hybrid_mt.nmt.search import translate as search
 from hybrid_mt.nmt.storage import load_network
@@ -22,6 +22,7 @@ from hybrid_mt.text.subwords import Subwords
 from hybrid_mt.text.verbatim import Verbatim
 
 UPDATES, TRAINED, TRANSLATED = 160, 14_000, 5000
+PEER_PRECISIONS = ["float32", "bfloat16"] if torch.cuda.is_available() else ["float32"]
 
 
 def training(bench):
@@ -56,15 +57,17 @@ def training(bench):
     ):
         for updates in (2, UPDATES):  # the first loads the libraries
             job = Job(model, len(subwords), replace(plan, updates=updates), 1, texts, {}, True)
-            network, start = job.network(), time.perf_counter()
+            network, start = job.network().to(best_device()), time.perf_counter()
             torch_trainer.train(job, network, bench.folder)
-        ours, theirs = Timed(1e5 * (time.perf_counter() - start) / (UPDATES * tokens)), None
-        if xlm := home_of("XLM_HOME"):
-            bench.once(
-                [sys.executable, DRIVERS / "xlm_training.py", xlm, rounds, *(sizes + flags).split()]
-            )
+        ours = Timed(1e5 * (time.perf_counter() - start) / (UPDATES * tokens))
+        if not (xlm := home_of("XLM_HOME")):
+            report(name, ours)
+            continue
+        for precision in PEER_PRECISIONS:
+            driver = sys.executable, DRIVERS / "xlm_training.py", xlm, rounds, precision
+            bench.once([*driver, *(sizes + flags).split()])
             theirs = Timed(1e5 / float((bench.folder / "rate").read_text()))
-        report(name, ours, "XLM", theirs)
+            report(name, ours, f"XLM in {precision}", theirs)
 
 
 def translate(bench):

@@ -23,7 +23,7 @@ NAMES = {
     "query": "q_proj",
     "output": "out_proj",
 }
-BATCH = 64
+DEVICE, BATCH = ("cuda", 1024) if torch.cuda.is_available() else ("cpu", 64)
 
 job = json.loads(Path("job.json").read_text())
 weights = {name: torch.from_numpy(value) for name, value in np.load("weights.npz").items()}
@@ -67,6 +67,8 @@ network.decoder.output_projection = torch.nn.Linear(model["width"], words)
 missing = torch.nn.Module.load_state_dict(network, state, strict=False).missing_keys
 assert all(name.endswith("version") for name in missing), missing
 network.make_generation_fast_(beamable_mm_beam_size=job["beam"], need_attn=False)
+if DEVICE == "cuda":
+    network.half().cuda()
 generator = SequenceGenerator([network], dictionary, job["beam"], max_len_a=2, max_len_b=8)
 
 rows = sorted(range(len(job["sources"])), key=lambda row: len(job["sources"][row]))
@@ -74,8 +76,8 @@ found = {}
 for start in range(0, len(rows), BATCH):
     batch = [torch.tensor([*job["sources"][row], 3]) for row in rows[start : start + BATCH]]
     inputs = {
-        "src_tokens": collate_tokens(batch, 0),
-        "src_lengths": torch.tensor(list(map(len, batch))),
+        "src_tokens": collate_tokens(batch, 0).to(DEVICE),
+        "src_lengths": torch.tensor(list(map(len, batch)), device=DEVICE),
     }
     results = generator.generate([network], {"net_input": inputs}, bos_token=2)
     found |= {

@@ -16,7 +16,8 @@ Path("evaluation").write_text(" ".join(words).lower() + "\n", "utf-8")
 torch.load = functools.partial(torch.load, weights_only=False)
 sys.path.insert(0, home)
 sys.argv[1:] = [
-    *["--cuda", "False", "--src_lang", "a", "--tgt_lang", "b", "--dico_train", "identical_char"],
+    *["--cuda", str(torch.cuda.is_available())],
+    *["--src_lang", "a", "--tgt_lang", "b", "--dico_train", "identical_char"],
     *["--src_emb", source, "--tgt_emb", target, "--dico_eval", "evaluation", "--exp_path", "muse"],
 ]
 runpy.run_path(f"{home}/supervised.py", run_name="__main__")

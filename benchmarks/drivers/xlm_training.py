@@ -1,6 +1,8 @@
-"""Runs XLM's train.py on a CPU, and writes its tokens a second to the file `rate`.
+"""Runs XLM's train.py, and writes its tokens a second to the file `rate`.
 
-xlm_training.py XLM_HOME ROUNDS [arguments of train.py]; the text is in the files `a` and `b`.
+xlm_training.py XLM_HOME ROUNDS float32|bfloat16 [arguments of train.py]
+
+The text is in the files `a` and `b`.
 """
 
 import functools
@@ -15,10 +17,13 @@ from pathlib import Path
 import torch
 import torch._dynamo  # before the patches below
 
-home, rounds = sys.argv[1], int(sys.argv[2])
+home, rounds, precision = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 sys.path.insert(0, home)
 sys.modules["apex"] = types.ModuleType("apex")
-torch.Tensor.cuda = torch.nn.Module.cuda = torch.cuda.set_device = lambda self, *_: self
+if torch.cuda.is_available():
+    torch.set_float32_matmul_precision("high")  # on the matrix units
+else:
+    torch.Tensor.cuda = torch.nn.Module.cuda = torch.cuda.set_device = lambda self, *_: self
 torch.load = functools.partial(torch.load, weights_only=False)
 inspect.getargspec = inspect.getfullargspec
 # Masks were bytes when it was written.
@@ -26,7 +31,13 @@ torch.Tensor.byte, torch.uint8, from_numpy = torch.Tensor.bool, torch.bool, torc
 torch.from_numpy = lambda x: from_numpy(x.astype(bool) if x.dtype == "uint8" else x)
 
 from xlm.data.dictionary import Dictionary  # noqa: E402
+from xlm.model.transformer import TransformerModel  # noqa: E402
 from xlm.trainer import Trainer  # noqa: E402
+
+if precision == "bfloat16":  # its own mixed precision needs apex
+    for method in ("forward", "generate"):
+        mixed = torch.autocast("cuda", torch.bfloat16)(getattr(TransformerModel, method))
+        setattr(TransformerModel, method, mixed)
 
 for language in "ab":
     for part in ("train", "valid", "test"):
@@ -64,6 +75,6 @@ sys.argv[1:] = [
     ".",
     "--lgs",
     "a-b",
-    *sys.argv[3:],
+    *sys.argv[4:],
 ]
 runpy.run_path(f"{home}/train.py", run_name="__main__")

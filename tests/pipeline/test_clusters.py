@@ -127,7 +127,8 @@ def test_a_wrong_scheduler_is_named_before_any_work(new_workspace, tmp_path):
     ("command", "home"),
     [(["nmt", "--with-pbt", "iter1"], "systems/nmt+iter1"), (["pretrain"], "stages/pretrain")],
 )
-def test_two_ranks_hold_the_same_weights_and_resume(copy, tmp_path, command, home):
+def test_two_ranks_hold_the_same_weights_and_resume(copy, tmp_path, monkeypatch, command, home):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # as for the ranks
     section = command[0]
     settings = [f"{section}.{x}" for x in ("accumulate=2", "updates=12", "validate_every=6")]
     settings += ["nmt.bitext_share=[[0, 1]]", "threads=1"]
