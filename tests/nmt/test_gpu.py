@@ -19,7 +19,7 @@ RANDOM = np.random.default_rng(0)
 TEXT = Ragged.of([RANDOM.integers(5, 200, RANDOM.integers(1, 30)) for _ in range(600)])
 TO = np.arange(TEXT.size) % 2
 STEPS = {"updates": 12, "validate_every": 4, "warmup": 1}
-NMT = NMTSettings(**STEPS, batch_tokens=4000, temperature=0.5)
+NMT = NMTSettings(**STEPS, batch_tokens=4000)
 MASKED = PretrainSettings(**STEPS, streams=16, stream_tokens=256)
 
 
@@ -90,7 +90,10 @@ def test_attention_is_fused_by_kernels_that_do_not_compile_for_each_shape():
 
 
 @pytest.mark.parametrize("training", [replace(NMT, denoising_share=((0, 0.5),)), MASKED])
-def test_a_resumed_run_ends_like_an_uninterrupted_one(tmp_path, training):
+def test_a_resumed_run_ends_near_an_uninterrupted_one(monkeypatch, tmp_path, training):
+    """Only a CPU promises the same bits."""
+    use_bfloat16(monkeypatch, False)
+
     def trained(name, stop=None):
         def review(update, loss, network):
             if update == stop:
@@ -102,7 +105,8 @@ def test_a_resumed_run_ends_like_an_uninterrupted_one(tmp_path, training):
 
     with pytest.raises(KeyboardInterrupt):
         trained("resumed", stop=8)
-    assert torch.equal(trained("resumed"), trained("whole"))
+    start, whole = flat(job_of(training).network().parameters()), trained("whole")
+    assert (trained("resumed") - whole).norm() < 0.01 * (whole - start).norm()
 
 
 def test_more_ranks_than_gpus_are_refused(monkeypatch):
